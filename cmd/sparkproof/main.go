@@ -1,0 +1,4 @@
+// Sparkproof makes Apache Spark pipelines quick to test and debug.
+package main
+
+func main() {}
