@@ -1,4 +1,10 @@
 // Sparkproof makes Apache Spark pipelines quick to test and debug.
 package main
 
-func main() {}
+import (
+	"os"
+
+	"github.com/sparkproof/sparkproof/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }
