@@ -2,7 +2,6 @@ package functions
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -12,17 +11,18 @@ import (
 
 // Format returns a value as a cast to string gives it.
 func Format(settings *conf.Settings, value any, t *types.Type) string {
-	return formatter{settings, false}.format(value, t)
+	return formatter{settings: settings, plainDecimals: settings.ANSI}.format(value, t)
 }
 
 // Pretty returns a value as show gives it.
 func Pretty(settings *conf.Settings, value any, t *types.Type) string {
-	return formatter{settings, true}.format(value, t)
+	return formatter{settings: settings, pretty: true, plainDecimals: true}.format(value, t)
 }
 
 type formatter struct {
-	settings *conf.Settings
-	pretty   bool
+	settings      *conf.Settings
+	pretty        bool
+	plainDecimals bool // never with an exponent
 }
 
 func (f formatter) format(value any, t *types.Type) string {
@@ -42,7 +42,7 @@ func (f formatter) format(value any, t *types.Type) string {
 		}
 		return v
 	case types.Decimal:
-		if f.pretty || f.settings.ANSI {
+		if f.plainDecimals {
 			return v.StringFixed(-v.Exponent())
 		}
 		return scientificText(v)
@@ -82,27 +82,4 @@ func scientificText(d types.Decimal) string {
 		digits = "-" + digits
 	}
 	return digits + "E" + strconv.Itoa(exponent)
-}
-
-// floatText writes a float or double as Java does.
-func floatText(x float64, t *types.Type) string {
-	switch {
-	case math.IsNaN(x):
-		return "NaN"
-	case math.IsInf(x, 0):
-		return strings.TrimPrefix(strconv.FormatFloat(x, 'f', -1, 64), "+") + "inity"
-	}
-	withPoint := func(digits string) string {
-		if strings.Contains(digits, ".") {
-			return digits
-		}
-		return digits + ".0"
-	}
-	bits := t.Size() * 8
-	if size := math.Abs(x); size == 0 || size >= 1e-3 && size < 1e7 {
-		return withPoint(strconv.FormatFloat(x, 'f', -1, bits))
-	}
-	digits, exponent, _ := strings.Cut(strconv.FormatFloat(x, 'e', -1, bits), "e")
-	power, _ := strconv.Atoi(exponent)
-	return withPoint(digits) + "E" + strconv.Itoa(power)
 }
