@@ -221,7 +221,7 @@ func negate(c *call, v []any) any {
 		return -value
 	case types.Decimal:
 		// Scala negates to 34 digits, or to more, depending on how the value was made.
-		if !value.Round(int32(34-digitCount(value)) - value.Exponent()).Equal(value) {
+		if !value.Round(int32(34-value.NumDigits()) - value.Exponent()).Equal(value) {
 			panic(fault.Declined("the negation of a decimal of more than 34 digits"))
 		}
 		return value.Neg()

@@ -35,7 +35,7 @@ func textConversion(to *types.Type, mode CastMode) conversion {
 			}
 		case to.IsDecimal():
 			d, ok := ParseJavaDecimal(trimJavaBlanks(text))
-			if ok && digitCount(d)+int(d.Exponent()) > types.MaxPrecision {
+			if ok && d.NumDigits()+int(d.Exponent()) > types.MaxPrecision {
 				return mode.fail(beyondDecimals, "%q has more than the %d digits that a decimal holds.", text, types.MaxPrecision)
 			}
 			if ok {
@@ -131,6 +131,3 @@ func ParseJavaDecimal(text string) (types.Decimal, bool) {
 	}
 	return d.Shift(int32(exponent - len(fraction))), true
 }
-
-// digitCount returns the precision that Java gives a decimal.
-func digitCount(d types.Decimal) int { return len(d.Abs().Coefficient().String()) }

@@ -120,7 +120,7 @@ func wholeQuotient(c *call, a, b any) any {
 // splitDecimal returns a whole quotient and what remains.
 func splitDecimal(a, b types.Decimal) (whole, rest types.Decimal) {
 	whole, rest = a.QuoRem(b, 0)
-	if digitCount(whole) > types.MaxPrecision+1 { // Java raises an error that has no condition
+	if whole.NumDigits() > types.MaxPrecision+1 { // Java raises an error that has no condition
 		panic(fault.Declined("a division of decimals whose whole quotient has 40 digits or more"))
 	}
 	return whole, rest
