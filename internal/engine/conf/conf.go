@@ -33,6 +33,8 @@ type Settings struct {
 	Adaptive           bool
 	CoalescePartitions bool
 	BroadcastThreshold int64 // bytes; negative turns broadcasts off
+
+	Files Files
 }
 
 // readers holds the settings that the engine obeys. Each reports whether it

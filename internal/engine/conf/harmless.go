@@ -29,14 +29,12 @@ var harmlessPrefixes = []string{
 // defaults holds the settings that suites often spell out, and that the engine
 // obeys at this value only.
 var defaults = map[string]string{
-	"spark.sql.caseSensitive":                  "false",
-	"spark.sql.crossJoin.enabled":              "true",
-	"spark.sql.codegen.wholeStage":             "true",
-	"spark.sql.timestampType":                  "TIMESTAMP_LTZ",
-	"spark.sql.sources.default":                "parquet",
-	"spark.sql.sources.partitionOverwriteMode": "STATIC",
-	"spark.sql.parquet.compression.codec":      "snappy",
-	"spark.sql.storeAssignmentPolicy":          "ANSI",
+	"spark.sql.caseSensitive":         "false",
+	"spark.sql.crossJoin.enabled":     "true",
+	"spark.sql.codegen.wholeStage":    "true",
+	"spark.sql.timestampType":         "TIMESTAMP_LTZ",
+	"spark.sql.sources.default":       "parquet",
+	"spark.sql.storeAssignmentPolicy": "ANSI",
 }
 
 func harmless(key, value string) bool {
