@@ -1,4 +1,10 @@
-// Package parse reads Spark SQL into Connect messages.
+// Package parse reads Spark SQL into Connect messages, which keep their place
+// in the text (see [Span]).
+//
+// Hardly any word is reserved in Spark SQL, so much that looks wrong is valid:
+// "a AND" is the column a with the alias AND. The parser therefore raises a
+// syntax error only for text that no reading can save, and declines whatever
+// else it cannot follow. It never backtracks.
 package parse
 
 import (
@@ -8,13 +14,45 @@ import (
 )
 
 // Expression reads an expression, with an alias or without.
-func Expression(_ *conf.Settings, _ string) *pb.Expression { panic(fault.Declined("SQL text")) }
+func Expression(settings *conf.Settings, text string) *pb.Expression {
+	return whole(newParser(settings, text), (*parser).namedExpression)
+}
 
 // DataType reads a type, such as array<int>.
-func DataType(_ string) *pb.DataType { panic(fault.Declined("SQL text")) }
+func DataType(text string) *pb.DataType { return whole(newTypeParser(text), (*parser).dataType) }
 
-// Schema reads a list of columns, such as "id int, name string", or else a type.
-func Schema(_ string) *pb.DataType { panic(fault.Declined("SQL text")) }
+// Columns reads a list of columns, such as "id int, name string", as a struct.
+func Columns(text string) *pb.DataType { return whole(newTypeParser(text), (*parser).columns) }
+
+// ColumnsOrType reads a list of columns or else a type, as from_json does.
+func ColumnsOrType(text string) *pb.DataType { return firstReading(text, Columns, DataType) }
+
+// Schema reads what PySpark takes for a schema: a list of columns, a type, or
+// the inside of a struct type, such as "id: int".
+func Schema(text string) *pb.DataType {
+	return firstReading(text, Columns, DataType, func(text string) *pb.DataType { return DataType("struct<" + text + ">") })
+}
 
 // Identifier reads a name with its qualifiers, such as a table's.
-func Identifier(text string) []string { return []string{text} }
+func Identifier(text string) []string { return whole(newParser(nil, text), (*parser).qualifiedName) }
+
+// Span returns the bytes of the text from which an expression was read.
+func Span(e *pb.Expression) (start, end int) {
+	origin := e.GetCommon().GetOrigin().GetJvmOrigin()
+	return int(origin.GetStartIndex()), int(origin.GetStopIndex()) + 1
+}
+
+// firstReading returns the first reading that succeeds, or raises the first one's error.
+func firstReading(text string, readings ...func(string) *pb.DataType) (t *pb.DataType) {
+	var first *fault.Error
+	for _, read := range readings {
+		err := fault.Try(func() { t = read(text) })
+		if err == nil {
+			return t
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	panic(first)
+}

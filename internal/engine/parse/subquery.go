@@ -1,0 +1,27 @@
+package parse
+
+import (
+	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine/fault"
+)
+
+// opensQuery reports whether the i-th token is a parenthesis around a query.
+func (p *parser) opensQuery(i int) bool {
+	if p.tokens[i].key != "(" {
+		return false
+	}
+	switch inside := p.tokens[i+1]; inside.key {
+	case "SELECT", "WITH", "VALUES", "TABLE", "FROM":
+		return !noOperand[p.tokens[i+2].key] && p.tokens[i+2].key != "[" // or else it is a column
+	case "(":
+		return inside.partner > 0 && afterQuery[p.tokens[inside.partner+1].key] && p.opensQuery(i+1)
+	}
+	return false
+}
+
+// afterQuery holds the words that continue a query in parentheses, and never a value.
+var afterQuery = setOf("UNION INTERSECT EXCEPT MINUS ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET")
+
+func (p *parser) subquery(token, pb.SubqueryExpression_SubqueryType, ...*pb.Expression) *pb.Expression {
+	panic(fault.Declined("a subquery in SQL"))
+}
