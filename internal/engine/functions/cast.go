@@ -23,7 +23,7 @@ const (
 func init() {
 	declare([]function{
 		{Name: "cast", Internal: true, Args: checkCast, Result: func(c *call) *types.Type { return c.Type }, Null: castNullable,
-			Display: displayCast, NullIntolerant: true,
+			Display: displayCast, NullIntolerant: true, Rewrite: specialDatetime,
 			Compile: func(c *call, compiler *expr.Compiler) expr.Evaluator {
 				convert := converter(c.Settings, c.Args[0].Type, c.Type, c.Option.(CastMode))
 				return compiler.Strict(c, func(v []any) any { return convert(v[0]) })
@@ -118,7 +118,7 @@ func converter(settings *conf.Settings, from, to *types.Type, mode CastMode) con
 	case isArithmetical(from) && isArithmetical(to):
 		return numberConversion(from, to, mode)
 	}
-	convert := temporalConversion(settings, from, to, mode != LegacyCast)
+	convert := temporalConversion(settings, from, to, mode)
 	switch {
 	case convert == nil:
 		panic(fault.Declined("a cast from %s to %s", from, to))
