@@ -70,11 +70,10 @@ func toDecimal(value any, to *types.Type, mode CastMode) any {
 		if !isFinite(v) {
 			return nil // even in ANSI mode
 		}
-		// Java's choice of digits is moot where none of them is kept.
-		if size := math.Abs(v); size < math.Pow10(-to.Scale-1) || size > math.Pow10(to.Precision-to.Scale+1) {
+		if math.Abs(v) > math.Pow10(wholeDigits(to)+1) { // it overflows, whichever digits Java chooses
 			return fitDecimal(shortestDecimal(v, types.Double), to, mode)
 		}
-		return fitDecimal(doubleToDecimal(v), to, mode)
+		return fitDecimal(roundDouble(v, func(d types.Decimal) types.Decimal { return d.Round(int32(to.Scale)) }), to, mode)
 	}
 	return fitDecimal(value.(types.Decimal), to, mode)
 }

@@ -21,7 +21,7 @@ func init() {
 		{Name: "div", Args: wholeOperands, Result: is(types.Long), Null: always,
 			Display: infix("div"), NullIntolerant: true, Compile: dividing(divideByZero, wholeQuotient)},
 		{Name: "%", Aliases: []string{"mod"}, Args: numbers, Result: operatorResult(remainderType), Null: always,
-			Display: displayRemainder, NullIntolerant: true, Compile: dividing(remainderByZero, remainder)},
+			Display: displayOperatorOrCall("%"), NullIntolerant: true, Compile: dividing(remainderByZero, remainder)},
 		{Name: "pmod", Args: numbers, Result: operatorResult(remainderType), Null: always,
 			NullIntolerant: true, Compile: dividing(remainderByZero, positiveRemainder)},
 	})
@@ -52,11 +52,14 @@ func wholeOperands(c *call) {
 	operands(c, oneOf(types.Long, anyDecimal, yearMonth, dayTime))
 }
 
-func displayRemainder(c *call) string {
-	if c.Name == "%" {
-		return infix("%")(c)
+// displayOperatorOrCall is for a function that has both a symbol and a name.
+func displayOperatorOrCall(symbol string) func(*call) string {
+	return func(c *call) string {
+		if c.Name == symbol {
+			return infix(symbol)(c)
+		}
+		return shownAs(c.Name)(c)
 	}
-	return shownAs(c.Name)(c)
 }
 
 func quotientType(a, b *types.Type) (whole, scale int) {

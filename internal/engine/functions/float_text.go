@@ -15,7 +15,9 @@ import (
 // floatText writes a float or double as Java does. It declines the rare value
 // whose digits depend on the version of Java.
 func floatText(x float64, t *types.Type) string {
-	checkDigits(x, t)
+	if !printsShortest(x, t) {
+		panic(declineDigits(t))
+	}
 	return shortestFloatText(x, t)
 }
 
@@ -42,27 +44,36 @@ func shortestFloatText(x float64, t *types.Type) string {
 	return withPoint(digits) + "E" + strconv.Itoa(power)
 }
 
-// doubleToDecimal returns the decimal that Java reads from a finite double's text.
-func doubleToDecimal(x float64) types.Decimal {
-	checkDigits(x, types.Double)
-	return shortestDecimal(x, types.Double)
+// roundDouble rounds the decimal that Java reads from a finite double's text.
+func roundDouble(x float64, round func(types.Decimal) types.Decimal) types.Decimal {
+	rounded := round(shortestDecimal(x, types.Double))
+	// Whichever digits Java chooses, they lie between the neighbours of x.
+	moot := func(direction int) bool {
+		neighbour := math.Nextafter(x, math.Inf(direction))
+		return isFinite(neighbour) && round(exactDecimal(neighbour)).Equal(rounded)
+	}
+	if !printsShortest(x, types.Double) && (!moot(-1) || !moot(1)) {
+		panic(declineDigits(types.Double))
+	}
+	return rounded
 }
 
 func shortestDecimal(x float64, t *types.Type) types.Decimal {
 	return decimal.RequireFromString(strconv.FormatFloat(x, 'e', -1, t.Size()*8))
 }
 
-func checkDigits(x float64, t *types.Type) {
-	if isFinite(x) && x != 0 && !printsShortest(math.Abs(x), t) {
-		panic(fault.Declined("the digits of a %s that Java 17 and Java 21 write differently", t))
-	}
+func declineDigits(t *types.Type) *fault.Decline {
+	return fault.Declined("the digits of a %s that Java 17 and Java 21 write differently", t)
 }
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// printsShortest reports whether Java 17 gives a positive number its shortest
+// printsShortest reports whether Java 17 gives a number its shortest
 // digits, as later versions do.
 func printsShortest(x float64, t *types.Type) bool {
+	if x = math.Abs(x); x == 0 || !isFinite(x) {
+		return true
+	}
 	precision, minExponent := 53, -1021
 	if t == types.Float {
 		precision, minExponent = 24, -125
