@@ -90,6 +90,9 @@ func printsShortest(x float64, t *types.Type) bool {
 	case exponent >= 83 && exponent <= 87 && shortestDecimal(x, t).Cmp(exactDecimal(x)) > 0:
 		return false // its 64-bit test for rounding the last digit up can overflow here
 	case fraction == 0.5:
+		if shortest := shortestDecimal(x, t); !exactDecimal(x).RoundBank(-shortest.Exponent()).Equal(shortest) {
+			return false
+		}
 		spacing-- // at a power of two it takes the narrower gap for both sides
 	case spacing <= 0:
 		return true

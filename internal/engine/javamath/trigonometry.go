@@ -9,9 +9,13 @@ import (
 // not fdlibm's. They stray little from the true value, though, so unless that
 // lies near the middle of two doubles they give the nearest one.
 const (
-	sureWithin = 0.44 // of the gap between two doubles
-	maxAngle   = 1e15
-	precision  = 160
+	// How near the middle is too near, as a share of the gap between the two.
+	// In 100,000 trials the JVM chose the other double up to 0.009 and 0.049 away.
+	sineDoubt    = 0.025
+	tangentDoubt = 0.1
+
+	maxAngle  = 1e15
+	precision = 160
 )
 
 var halfPi, _ = new(big.Float).SetPrec(2 * precision).SetString(
@@ -19,20 +23,20 @@ var halfPi, _ = new(big.Float).SetPrec(2 * precision).SetString(
 
 // Sin returns the sine, and whether it is sure to be the JVM's.
 func Sin(x float64) (y float64, sure bool) {
-	return circular(x, math.Sin, func(sin, _ *big.Float) *big.Float { return sin })
+	return circular(x, sineDoubt, math.Sin, func(sin, _ *big.Float) *big.Float { return sin })
 }
 
 // Cos returns the cosine, and whether it is sure to be the JVM's.
 func Cos(x float64) (y float64, sure bool) {
-	return circular(x, math.Cos, func(_, cos *big.Float) *big.Float { return cos })
+	return circular(x, sineDoubt, math.Cos, func(_, cos *big.Float) *big.Float { return cos })
 }
 
 // Tan returns the tangent, and whether it is sure to be the JVM's.
 func Tan(x float64) (y float64, sure bool) {
-	return circular(x, math.Tan, func(sin, cos *big.Float) *big.Float { return sin.Quo(sin, cos) })
+	return circular(x, tangentDoubt, math.Tan, func(sin, cos *big.Float) *big.Float { return sin.Quo(sin, cos) })
 }
 
-func circular(x float64, special func(float64) float64, pick func(sin, cos *big.Float) *big.Float) (y float64, sure bool) {
+func circular(x, doubt float64, special func(float64) float64, pick func(sin, cos *big.Float) *big.Float) (y float64, sure bool) {
 	switch size := math.Abs(x); {
 	case size == 0 || !isFinite(x):
 		return special(x), true
@@ -43,11 +47,8 @@ func circular(x float64, special func(float64) float64, pick func(sin, cos *big.
 	y, _ = exact.Float64()
 	miss, _ := exact.Sub(exact, big.NewFloat(y)).Float64()
 	gap := math.Nextafter(y, math.Copysign(math.Inf(1), miss)) - y
-	Last = miss / gap
-	return y, miss/gap < sureWithin
+	return y, miss/gap < 0.5-doubt
 }
-
-var Last float64
 
 // sinCos sums the Taylor series of what is left of x after its quarter turns.
 func sinCos(x float64) (sin, cos *big.Float) {
