@@ -30,6 +30,7 @@ class Side(Protocol):
 
     def table(self, schema: Any, rows: Sequence[Any]) -> Any: ...
     def show(self, frame: Any, rows: int, truncate: int, vertical: bool) -> Any: ...
+    def file(self, name: str, content: bytes) -> None: ...
     def configure(self, conf: dict[str, str]) -> None: ...
     def visit(self, case: Case) -> None: ...
 
@@ -98,6 +99,11 @@ def run(path: Path, side: Side) -> None:
     def select(frame: Any, columns: Sequence[Any]) -> Any:
         return frame.select(*(functions.expr(c) if isinstance(c, str) else c for c in columns))
 
+    def file(name: str, content: str | bytes) -> str:
+        """Gives the current case an input file, and returns its path."""
+        side.file(name, content.encode() if isinstance(content, str) else content)
+        return side.folder + name
+
     def case(source: str, build: Callable[[], Any], variables: dict[str, Any]) -> None:
         label = " ".join([source, *(f"[{k}={_describe(v)}]" for k, v in variables.items())])
         if not source.startswith("each("):
@@ -119,6 +125,7 @@ def run(path: Path, side: Side) -> None:
         "select": lambda *columns: select(side.spark.range(0, 1, 1, 1), columns),
         "show": lambda frame, n=20, truncate=20, vertical=False: side.show(frame, n, truncate, vertical),
         "path": lambda name: side.folder + name,
+        "file": file,
         "conf": conf,
         "under": under,
         "both_modes": lambda: under("spark.sql.ansi.enabled", True, False),

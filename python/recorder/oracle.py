@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -80,6 +81,11 @@ class Answers:
 
     def show(self, frame: Any, rows: int, truncate: int, vertical: bool) -> Any:
         return Shown(frame._jdf.showString(rows, truncate, vertical))
+
+    def file(self, name: str, content: bytes) -> None:
+        path = Path(self.folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
     def configure(self, conf: dict[str, str]) -> None:
         apply_conf(self.spark, self.conf, BASE_CONF | conf)

@@ -28,6 +28,7 @@ class Plans:
         self.spark.client.execute_command = self._command
         self.cases: list[tuple[Case, dict[str, Any]]] = []
         self.steps: list[proto.Plan] = []
+        self.files: dict[str, str] = {}
         self.conf: dict[str, str] = {}
         self.schemas: dict[str, Any] = {}
 
@@ -53,17 +54,21 @@ class Plans:
     def show(self, frame: Any, rows: int, truncate: int, vertical: bool) -> Any:
         return DataFrame(plan.ShowString(frame._plan, rows, truncate, vertical), self.spark)
 
+    def file(self, name: str, content: bytes) -> None:
+        self.files[name] = base64.b64encode(content).decode()
+
     def configure(self, conf: dict[str, str]) -> None:
         apply_conf(self.spark, self.conf, BASE_CONF | conf)
         self.conf = BASE_CONF | conf
 
     def visit(self, case: Case) -> None:
-        self.steps = []
+        self.steps, self.files = [], {}
         expressions.UnresolvedNamedLambdaVariable._nextVarNameId = 0
         query = proto.Plan(root=case.build()._plan.plan(self.spark.client))
         ids: dict[int, int] = {}
         steps = [base64.b64encode(_normalize(step, ids).SerializeToString(deterministic=True)).decode() for step in [*self.steps, query]]
-        self.cases.append((case, {"conf": {"spark.master": self.oracle.master} | case.conf, "steps": steps}))
+        inputs = {"files": self.files} if self.files else {}
+        self.cases.append((case, {"conf": {"spark.master": self.oracle.master} | case.conf, "steps": steps} | inputs))
 
     def _command(self, command: proto.Command, *_: Any) -> tuple[None, dict[str, Any], None]:
         result = proto.Relation(cached_remote_relation=proto.CachedRemoteRelation(relation_id=str(len(self.steps))))
