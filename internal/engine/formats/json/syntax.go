@@ -56,7 +56,8 @@ type parser struct {
 	input   string
 	at      int
 	depth   int
-	inField int // how many conversions of fields Spark would have under way
+	inField int  // how many conversions of fields Spark would have under way
+	named   bool // a name has been read, but not yet the start of its value
 }
 
 // parse returns the first value in the input, or neither result if it is blank.
@@ -97,8 +98,10 @@ func (c *Codec) Parses(record string) bool {
 	return failure == nil
 }
 
+// fail stops parsing. At the end of the input Jackson fails again each time it
+// is asked to go on, unless it has just read a name.
 func (p *parser) fail() {
-	panic(&syntaxError{resumes: p.inField > 0 && p.at < len(p.input)})
+	panic(&syntaxError{resumes: p.inField > 0 && (p.at < len(p.input) || p.named)})
 }
 
 func (p *parser) peek() byte {
@@ -149,6 +152,7 @@ func (p *parser) value(ofField bool) (v value) {
 	c := p.peek()
 	if ofField && strings.IndexByte(`{["'`, c) >= 0 {
 		p.inField++
+		p.named = false
 	}
 	switch {
 	case c == '{':
@@ -160,7 +164,7 @@ func (p *parser) value(ofField bool) (v value) {
 	default:
 		v = p.scalar()
 	}
-	v.source, p.inField = p.input[start:p.at], outer
+	v.source, p.inField, p.named = p.input[start:p.at], outer, false
 	return v
 }
 
@@ -175,7 +179,7 @@ func (p *parser) collection(k kind, closer string) value {
 			p.expect(",")
 		}
 		if k == object {
-			v.names = append(v.names, p.name())
+			v.names, p.named = append(v.names, p.name()), true
 			p.expect(":")
 		}
 		v.items = append(v.items, p.value(k == object))
