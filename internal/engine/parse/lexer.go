@@ -56,6 +56,9 @@ func lex(text string) []token {
 	if len(text) > maxText || !utf8.ValidString(text) {
 		panic(fault.Declined("SQL text that is not UTF-8 or is longer than %d bytes", maxText))
 	}
+	if strings.Contains(text, "${") { // Spark fills these in, even inside quotes
+		panic(fault.Declined("a variable in SQL text"))
+	}
 	l := lexer{text: text}
 	var tokens []token
 	var open []int

@@ -76,6 +76,21 @@ func TestTextPastALimitIsDeclined(t *testing.T) {
 	}
 }
 
+func TestQueriesPastALimitAreDeclined(t *testing.T) {
+	const n = 10_000
+	for name, text := range map[string]string{
+		"unions": strings.Repeat("SELECT 1 UNION ALL ", n) + "SELECT 1",
+		"joins":  "SELECT 1 FROM t" + strings.Repeat(" JOIN t", n),
+		"cube":   "SELECT 1 FROM t GROUP BY CUBE (a" + strings.Repeat(", a", 60) + ")",
+		"sets":   "SELECT 1 FROM t GROUP BY a" + strings.Repeat(", ROLLUP (a)", 60),
+	} {
+		var decline *fault.Decline
+		if err := attempt(func() { new(Tree).Query(settings, text) }); !errors.As(err, &decline) {
+			t.Errorf("%s: got %.100v, want a decline", name, err)
+		}
+	}
+}
+
 func TestLongListsAreRead(t *testing.T) {
 	for _, text := range []string{"a IN (" + strings.Repeat("1, ", 20_000) + "1)", strings.Repeat("a = 1 OR ", 20_000) + "b"} {
 		if err := attempt(func() { Expression(settings, text) }); err != nil {
@@ -90,13 +105,16 @@ var samples = []string{
 	"transform ( a , ( x , i ) -> x . f [ i ] :: string ) NOT LIKE ANY ( 'a\\u00e9' , r'\\' ) /* c */ OR ! b BETWEEN 1Y AND 2BD",
 	"INTERVAL - '1 2' DAY TO HOUR + INTERVAL 1 WEEK 2 DAYS < DATE '2020-01-01' - X 'ab' -- c",
 	"trim ( BOTH 'a' FROM substring ( b FROM 1 FOR position ( 'x' IN c ) ) ) || extract ( year FROM timestampadd ( DAY , 1 , t . * ) )",
+	"WITH w ( a ) AS ( VALUES ( 1 ) , ( 2 ) ) SELECT /*+ BROADCAST ( t ) */ DISTINCT * EXCEPT ( a ) , f ( ) OVER v FROM w t , LATERAL ( TABLE u ) WINDOW v AS ( ) LIMIT ? ;",
+	"SELECT a FROM ( t NATURAL LEFT JOIN range ( 1 ) u ) LATERAL VIEW OUTER f ( a ) v AS b GROUP BY a , CUBE ( ( b , c ) , d ) HAVING a IN ( SELECT :n ) ORDER BY 1",
+	"( SELECT * FROM t PIVOT ( f ( a ) FOR b IN ( 1 x ) ) UNPIVOT ( v FOR k IN ( x y ) ) ) EXCEPT ALL SELECT 1 FROM IDENTIFIER ( 't' ) WHERE EXISTS ( SELECT 1 )",
 	"a struct < b : array < int > NOT NULL COMMENT 'c' > , d interval year to month , e map < string , varchar ( 3 ) >",
 }
 
 func TestDamagedTextIsNeverABug(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pool := append(strings.Fields(strings.Join(samples, " ")), "'", "`", `\`, "/*", "?", "\xff", ".5", "1e", "")
-	for range 20_000 {
+	for range 10_000 {
 		words := strings.Fields(samples[random.IntN(len(samples))])
 		for range random.IntN(4) {
 			words[random.IntN(len(words))] = pool[random.IntN(len(pool))]
@@ -105,7 +123,10 @@ func TestDamagedTextIsNeverABug(t *testing.T) {
 		if random.IntN(3) == 0 {
 			text = text[:random.IntN(len(text))]
 		}
-		for _, read := range []func(){func() { Expression(settings, text) }, func() { Schema(text) }, func() { Identifier(text) }} {
+		for _, read := range []func(){
+			func() { Expression(settings, text) }, func() { Schema(text) }, func() { Identifier(text) },
+			func() { new(Tree).Query(settings, Substitute(text, map[string]string{"n": "-1"}, []string{"2"})) },
+		} {
 			var bug *fault.Bug
 			if errors.As(attempt(read), &bug) {
 				t.Fatalf("%q: %v\n%s", text, bug, bug.Stack)

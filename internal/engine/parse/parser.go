@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
@@ -17,6 +18,11 @@ type parser struct {
 
 	depth, nodes int
 	variables    []string // of the enclosing lambdas, innermost last
+
+	tree    *Tree          // nil where there is nowhere to keep a query
+	windows []namedWindow  // those that await a WINDOW clause
+	sources []*pb.Relation // the tables of the enclosing select lists, which a hint may name
+
 	// complete says that the rules know all of Spark's syntax for this text, so
 	// that whatever they cannot follow is wrong.
 	complete bool
@@ -34,6 +40,9 @@ func whole[T any](p *parser, rule func(*parser) T) T {
 	result := rule(p)
 	if p.peek(0).kind != endToken {
 		panic(p.unexpected())
+	}
+	if len(p.windows) > 0 {
+		panic(fault.Declined("a named window that is not defined"))
 	}
 	if p.objection != nil {
 		panic(p.objection)
@@ -142,6 +151,18 @@ func (p *parser) qualifiedName() []string {
 	parts := []string{p.declaredName()}
 	for p.accept(".") {
 		parts = append(parts, p.declaredName())
+	}
+	return parts
+}
+
+// nameInString reads IDENTIFIER('a.b') if it comes next, and otherwise returns nil.
+func (p *parser) nameInString() (parts []string) {
+	if !p.sees("IDENTIFIER", "(") || p.peek(2).kind != stringToken || p.peek(3).key != ")" {
+		return nil
+	}
+	text := unquote(p.peek(2).text)
+	if p.at += 4; p.sees("(") || p.sees(".") || fault.Try(func() { parts = Identifier(text) }) != nil {
+		panic(fault.Declined("the IDENTIFIER clause"))
 	}
 	return parts
 }

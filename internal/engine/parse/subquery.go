@@ -22,6 +22,18 @@ func (p *parser) opensQuery(i int) bool {
 // afterQuery holds the words that continue a query in parentheses, and never a value.
 var afterQuery = setOf("UNION INTERSECT EXCEPT MINUS ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET")
 
-func (p *parser) subquery(token, pb.SubqueryExpression_SubqueryType, ...*pb.Expression) *pb.Expression {
-	panic(fault.Declined("a subquery in SQL"))
+func (p *parser) subquery(first token, kind pb.SubqueryExpression_SubqueryType, values ...*pb.Expression) *pb.Expression {
+	if p.tree == nil || p.variables != nil {
+		panic(fault.Declined("a subquery in this place"))
+	}
+	// Without FROM, Spark may take SELECT for a column, as in IN (SELECT - 1).
+	p.expect("(")
+	if next := p.peek(1); p.sees("SELECT") && kind == pb.SubqueryExpression_SUBQUERY_TYPE_IN && p.ahead("FROM") == 0 &&
+		(next.kind == symbolToken || next.kind == stringToken) || p.sees("VALUES") {
+		panic(fault.Declined("a subquery that could be read as a value"))
+	}
+	e := &pb.SubqueryExpression{SubqueryType: kind, InSubqueryValues: values}
+	p.tree.subqueries[e] = p.query()
+	p.expect(")")
+	return p.spanned(first, &pb.Expression{ExprType: &pb.Expression_SubqueryExpression{SubqueryExpression: e}})
 }

@@ -24,7 +24,7 @@ func (p *parser) bareTerm(first token) *pb.Expression {
 	case first.kind == stringToken:
 		return stringLiteral(p.stringValue())
 	case first.key == "?", first.key == ":":
-		panic(fault.Declined("a parameter marker"))
+		panic(fault.Declined("a parameter marker without a value"))
 	case first.key == "*":
 		return p.star(first, nil)
 	case first.key == "(":
@@ -38,6 +38,9 @@ func (p *parser) bareTerm(first token) *pb.Expression {
 	case first.key == "INTERVAL" && p.seesIntervalPart(1):
 		return p.interval()
 	case next.key == "(":
+		if parts := p.nameInString(); parts != nil {
+			return attribute(parts...)
+		}
 		return p.function(first)
 	case next.kind == stringToken:
 		return p.typedLiteral()

@@ -9,12 +9,59 @@ type boundary = pb.Expression_Window_WindowFrame_FrameBoundary
 
 // over reads what follows OVER.
 func (p *parser) over(function *pb.Expression) *pb.Expression {
-	if !p.sees("(") {
-		panic(fault.Declined("a named window"))
+	window := &pb.Expression_Window{}
+	if name := p.windowName(); name != "" {
+		p.windows = append(p.windows, namedWindow{name, window})
+	} else {
+		window = p.window()
 	}
-	window := p.window()
 	window.WindowFunction = function
 	return &pb.Expression{ExprType: &pb.Expression_Window_{Window: window}}
+}
+
+// namedWindow is a use of a window by its name.
+type namedWindow struct {
+	name   string
+	window *pb.Expression_Window
+}
+
+// windowName reads a window's name, bare or in parentheses, if one comes next.
+func (p *parser) windowName() string {
+	switch {
+	case !p.sees("("):
+		return p.declaredName()
+	case p.peek(1).isName() && p.peek(2).key == ")":
+		return enclosed(p, p.declaredName)[0]
+	}
+	return ""
+}
+
+// windowClause reads WINDOW, if it comes next, and fills in the uses of its names from the given one on.
+func (p *parser) windowClause(from int) {
+	if !p.accept("WINDOW") {
+		return
+	}
+	defined, sizes := map[string]*pb.Expression_Window{}, map[string]int{}
+	for more := true; more; more = p.accept(",") {
+		name, before, uses := p.declaredName(), p.nodes, len(p.windows)
+		if p.expect("AS"); defined[name] != nil || p.windowName() != "" {
+			panic(fault.Declined("a window that is defined twice, or by another"))
+		}
+		defined[name] = p.window()
+		if sizes[name] = p.nodes - before; len(p.windows) > uses {
+			panic(fault.Declined("a window that is defined with the use of one"))
+		}
+	}
+	waiting := p.windows[:from]
+	for _, use := range p.windows[from:] {
+		if spec := defined[use.name]; spec != nil {
+			p.count(sizes[use.name])
+			use.window.PartitionSpec, use.window.OrderSpec, use.window.FrameSpec = spec.GetPartitionSpec(), spec.GetOrderSpec(), spec.GetFrameSpec()
+		} else {
+			waiting = append(waiting, use)
+		}
+	}
+	p.windows = waiting
 }
 
 func (p *parser) window() *pb.Expression_Window {
