@@ -24,8 +24,12 @@ func addPlanFlags(command *cobra.Command) *planFlags {
 	flags := command.Flags()
 	flags.Var(&f.engine, "engine", "who answers: auto (default), embedded or spark")
 	flags.StringVar(&f.remote, "remote", "", "hand over to the cluster at this sc:// `URL`, not to local Spark")
-	flags.StringArrayVar(&f.conf, "conf", nil, "a Spark setting for every session, as `KEY=VALUE` (repeatable)")
+	f.addConf()
 	return f
+}
+
+func (f *planFlags) addConf() {
+	f.command.Flags().StringArrayVar(&f.conf, "conf", nil, "a Spark setting for every session, as `KEY=VALUE` (repeatable)")
 }
 
 // options lays the flags over the project's defaults. Progress goes to the

@@ -44,6 +44,7 @@ func Main(args []string) int {
 	})
 	root.AddCommand(
 		serveCommand(),
+		sparkCommand(),
 	)
 	root.SetArgs(args)
 

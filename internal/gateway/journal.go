@@ -1,0 +1,158 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sparkproof/sparkproof/internal/connect"
+	"github.com/sparkproof/sparkproof/internal/connect/pb"
+)
+
+// entry is something that a session has done without Spark, other than to its
+// settings and views, and that Spark must be told before it answers.
+type entry struct {
+	key       string // a later entry with this key replaces it
+	early     bool   // it is replayed before the views
+	persisted *frame // set if it caches a frame
+	once      bool   // it undoes something, so a new link has no use for it
+	apply     func(context.Context, *link) error
+}
+
+func (s *session) record(e *entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.journal = append(slices.DeleteFunc(s.journal, func(old *entry) bool { return e.key != "" && old.key == e.key }), e)
+}
+
+// erase removes the chosen entries and returns them.
+func (s *session) erase(chosen func(*entry) bool) (erased []*entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.journal = slices.DeleteFunc(s.journal, func(e *entry) bool {
+		if !chosen(e) {
+			return false
+		}
+		erased = append(erased, e)
+		return true
+	})
+	return erased
+}
+
+// replay applies the chosen entries that Spark has not had. It needs session.turn.
+func (l *link) replay(ctx context.Context, chosen func(*entry) bool) error {
+	s := l.owner
+	s.mu.Lock()
+	journal := slices.Clone(s.journal)
+	s.mu.Unlock()
+	current := make(map[*entry]bool, len(journal))
+	for _, e := range journal {
+		if current[e] = l.replayed[e]; current[e] || !chosen(e) {
+			continue
+		}
+		err := e.apply(ctx, l)
+		if e.once && err == nil || raised(err) {
+			s.erase(func(other *entry) bool { return other == e })
+		}
+		// Caching changes no answer, so a frame that cannot be cached any more is let go.
+		if err != nil && (!raised(err) || e.persisted == nil && !e.once) {
+			return err
+		}
+		current[e], l.replayed[e] = true, true
+	}
+	l.replayed = current
+	return nil
+}
+
+// recordFunction puts off the registration of a Python function, which Spark
+// does not look into, until Spark is needed.
+func (s *session) recordFunction(plan *pb.Plan, name string) {
+	name = strings.ToLower(name)
+	s.record(&entry{key: "function " + name, apply: func(ctx context.Context, l *link) error {
+		// A frame from before the registration means the built-in function.
+		if err := l.preserve(ctx, func(f *frame) bool { return f.sparkOnly == "" && f.words.mention(name) }); err != nil {
+			return err
+		}
+		return l.Run(ctx, plan)
+	}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owned.functions[name] = true
+}
+
+// recordCaching notes a persist or unpersist that the engine has taken.
+func (s *session) recordCaching(request *pb.AnalyzePlanRequest, f *frame) {
+	e := &entry{apply: func(ctx context.Context, l *link) error {
+		message, err := l.translate(ctx, f)
+		if err == nil {
+			_, err = l.Analyze(ctx, message.(*pb.AnalyzePlanRequest))
+		}
+		return err
+	}}
+	if persist := request.GetPersist(); persist != nil {
+		e.persisted = f.part(persist.GetRelation())
+		s.record(e)
+		return
+	}
+	common := request.GetUnpersist().GetRelation().GetCommon()
+	erased := s.erase(func(old *entry) bool {
+		return old.persisted != nil && common != nil && old.persisted.relation().GetCommon().GetPlanId() == common.GetPlanId()
+	})
+	// Spark matches plans by meaning, so another frame's entry may be the one undone.
+	if e.once = true; len(erased) == 0 && s.hasCached() || s.link.Load() != nil {
+		s.record(e)
+	}
+}
+
+func (s *session) hasCached() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.journal, func(e *entry) bool { return e.persisted != nil })
+}
+
+// recordClearCache notes that the engine has cleared the cache.
+func (s *session) recordClearCache(plan *pb.Plan) {
+	s.erase(func(e *entry) bool { return e.persisted != nil || e.once })
+	if s.link.Load() != nil {
+		s.record(&entry{once: true, apply: func(ctx context.Context, l *link) error { return l.Run(ctx, plan) }})
+	}
+}
+
+// forgetCache leaves caching to Spark, which has changed what is cached.
+func (s *session) forgetCache(ctx context.Context) {
+	s.sharedCatalog().cached.Store(true)
+	for _, e := range s.erase(func(e *entry) bool { return e.persisted != nil }) {
+		unpersist := &pb.AnalyzePlanRequest_Unpersist{Relation: e.persisted.relation()}
+		// If the engine declines this, it has nothing cached.
+		_, _ = s.engine.Analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: unpersist}})
+	}
+}
+
+// recordEmbedded notes what a plan that the engine has run did to the session.
+func (s *session) recordEmbedded(plan *pb.Plan, f *frame) {
+	if create := plan.GetCommand().GetCreateDataframeView(); create != nil {
+		v := &view{name: create.GetName(), frame: f.part(create.GetInput()), embedded: true}
+		s.changeViews(func(views map[string]*view) { views[f.state.viewKey(v.name)] = v })
+	}
+	switch operation := plan.GetRoot().GetCatalog().GetCatType().(type) {
+	case *pb.Catalog_DropTempView:
+		key := f.state.viewKey(operation.DropTempView.GetViewName())
+		s.changeViews(func(views map[string]*view) { delete(views, key) })
+		if s.mayBeSparks(key) {
+			// The engine's view hid one of Spark's, which the link would not think to drop.
+			s.record(&entry{once: true, early: true, apply: func(ctx context.Context, l *link) error {
+				delete(l.views, key)
+				return l.Run(ctx, connect.DropView(key))
+			}})
+		}
+	case *pb.Catalog_ClearCache:
+		s.recordClearCache(plan)
+	}
+}
+
+// mayBeSparks reports whether SQL on Spark may have made a view with this name.
+func (s *session) mayBeSparks(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.owned.views.mention(name)
+}

@@ -1,0 +1,290 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/metadata"
+
+	"github.com/sparkproof/sparkproof/internal/connect"
+	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine"
+	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/settings"
+)
+
+// tryEmbedded asks the engine, unless the plan is known to need Spark. It
+// returns the reason for a hand-over, or else the engine's verdict.
+func (s *session) tryEmbedded(f *frame, needsSpark string, ask func() error) (reason string, err error) {
+	if s.gateway.options.Engine == Spark {
+		return "--engine spark", nil
+	}
+	if _, set := f.state.settings[settings.TimeZone]; !set && f.state.zone == "" {
+		return "this machine's time zone", nil
+	}
+	if reason := cmp.Or(needsSpark, f.sparkOnly); reason != "" {
+		return reason, nil
+	}
+	err = ask()
+	if missing, ok := errors.AsType[*fault.Error](err); ok && s.sharedCatalog().changed.Load() &&
+		(strings.HasPrefix(missing.Name, "TABLE_OR_VIEW_NOT_FOUND") || missing.Name == "UNRESOLVED_ROUTINE") {
+		return "a name that only Spark may know", nil
+	}
+	if reason := declined(err); reason != "" {
+		return reason, nil
+	}
+	return "", err
+}
+
+// needsSpark returns why the engine's view of the catalog will not do for a plan, or "".
+func (s *session) needsSpark(plan *pb.Plan, st *state) string {
+	c := s.sharedCatalog()
+	if create := plan.GetCommand().GetCreateDataframeView(); create != nil && !create.GetReplace() {
+		if v := st.views[st.viewKey(create.GetName())]; v != nil && !v.embedded || v == nil && s.mayBeSparks(create.GetName()) {
+			return "a view that Spark holds"
+		}
+	}
+	switch operation := plan.GetRoot().GetCatalog().GetCatType().(type) {
+	case nil:
+	case *pb.Catalog_DropTempView:
+		name := operation.DropTempView.GetViewName()
+		if v := st.views[st.viewKey(name)]; v != nil && !v.embedded || v == nil && s.mayBeSparks(name) {
+			return "a view that Spark holds"
+		}
+	case *pb.Catalog_ClearCache:
+		if c.cached.Load() {
+			return "data that Spark has cached"
+		}
+	default:
+		if c.changed.Load() || c.cached.Load() {
+			return "a catalog that Spark has changed"
+		}
+	}
+	return ""
+}
+
+// execute answers a plan, and reports whether the answer shows an order of rows
+// that Spark does not promise.
+//
+// Every answer passes through emit, and the outcome is known on return, so this
+// is the place for observers.
+func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, emit func(*pb.ExecutePlanResponse) error) (unordered bool, err error) {
+	sent, err := decompress(cmp.Or(request.GetPlan(), &pb.Plan{}))
+	if err != nil {
+		return false, err
+	}
+	plan, f, err := receive(s, sent)
+	if err != nil {
+		return false, err
+	}
+	// A SQL query comes back as the relation that was sent. It must be the
+	// client's own, with its references to frames.
+	relay := func(response *pb.ExecutePlanResponse) error {
+		input := sent.GetCommand().GetSqlCommand().GetInput()
+		if result := response.GetSqlCommandResult(); input != nil && result != nil && result.GetRelation().GetLocalRelation() == nil {
+			result.Relation = input
+		}
+		return emit(response)
+	}
+
+	e := effectOf(plan)
+	var result *engine.Result
+	reason, err := s.tryEmbedded(f, cmp.Or(e.reason, s.needsSpark(plan, f.state)), func() (err error) {
+		if function := plan.GetCommand().GetRegisterFunction(); function.GetPythonUdf() != nil {
+			s.recordFunction(plan, function.GetFunctionName())
+			result = &engine.Result{}
+		} else if result, err = s.engine.Execute(ctx, plan); err == nil {
+			s.recordEmbedded(plan, f)
+		}
+		return err
+	})
+	if reason != "" {
+		err = s.executeOnSpark(ctx, reason, request, f, e, relay)
+		s.count(err, func(t *Tally) { t.Spark++ })
+		return plan.GetRoot() != nil && f.unordered(plan.GetRoot()), err
+	}
+	s.count(err, func(t *Tally) { t.Embedded++ })
+	if err != nil {
+		return false, err
+	}
+	return result.Unordered, emitResult(result, relay)
+}
+
+func (s *session) count(err error, add func(*Tally)) {
+	if err == nil || raised(err) {
+		s.gateway.counter.update(add)
+	}
+}
+
+func emitResult(result *engine.Result, emit func(*pb.ExecutePlanResponse) error) error {
+	var responses []*pb.ExecutePlanResponse
+	if result.Relation != nil {
+		sql := &pb.ExecutePlanResponse_SqlCommandResult{Relation: result.Relation}
+		responses = append(responses, &pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_SqlCommandResult_{SqlCommandResult: sql}})
+	}
+	if result.Schema != nil {
+		responses = append(responses, &pb.ExecutePlanResponse{Schema: result.Schema})
+	}
+	var offset int64
+	for _, batch := range result.Batches {
+		arrow := &pb.ExecutePlanResponse_ArrowBatch{RowCount: batch.Rows, Data: batch.Data, StartOffset: new(offset)}
+		responses = append(responses, &pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ArrowBatch_{ArrowBatch: arrow}})
+		offset += batch.Rows
+	}
+	for _, response := range responses {
+		if err := emit(response); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handOver is onSpark for a plan: Spark catches up first, and the session takes
+// note of the plan's effect afterwards.
+func (s *session) handOver(ctx context.Context, reason string, e effect, prepare, send func(context.Context, *link) error) error {
+	var settle func(context.Context, bool) error
+	return s.onSpark(ctx, reason, func(ctx context.Context, l *link) (err error) {
+		if err = l.catchUp(ctx); err == nil && prepare != nil {
+			err = prepare(ctx, l)
+		}
+		if err == nil {
+			settle, err = l.cede(ctx, e)
+		}
+		return err
+	}, func(ctx context.Context, l *link) error {
+		err := send(ctx, l)
+		if e.isNone() {
+			return err
+		}
+		// Spark may have done it even though the client has left.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		return cmp.Or(err, s.inTurn(ctx, func() error { return settle(ctx, !raised(err)) }))
+	})
+}
+
+func (s *session) executeOnSpark(ctx context.Context, reason string, request *pb.ExecutePlanRequest, f *frame, e effect, emit func(*pb.ExecutePlanResponse) error) error {
+	forwarded := connect.Copy(request)
+	return s.handOver(ctx, reason, e, func(ctx context.Context, l *link) error {
+		plan, err := l.translate(ctx, f)
+		forwarded.Plan, _ = plan.(*pb.Plan)
+		return err
+	}, func(ctx context.Context, l *link) error {
+		err := l.Execute(ctx, forwarded, emit)
+		if ctx.Err() != nil {
+			l.interrupt(ctx, request.GetOperationId())
+		}
+		create := f.message.(*pb.Plan).GetCommand().GetCreateDataframeView()
+		if err != nil || create == nil || create.GetIsGlobal() {
+			return err
+		}
+		v, key := &view{name: create.GetName(), frame: f.part(create.GetInput())}, f.state.viewKey(create.GetName())
+		s.sharedCatalog().changed.Store(true)
+		s.engine.Forget(unquote(v.name))
+		return s.inTurn(context.WithoutCancel(ctx), func() error {
+			s.changeViews(func(views map[string]*view) { views[key], l.views[key] = v, v })
+			return nil
+		})
+	})
+}
+
+// interrupt stops an operation whose client has left.
+func (l *link) interrupt(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+	defer cancel()
+	_, _ = l.Service.Interrupt(ctx, &pb.InterruptRequest{ // closing the session stops it at the latest
+		SessionId: l.ID, UserContext: l.User,
+		InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID, Interrupt: &pb.InterruptRequest_OperationId{OperationId: id},
+	})
+}
+
+func (s *session) analyze(ctx context.Context, sent *pb.AnalyzePlanRequest) (response *pb.AnalyzePlanResponse, err error) {
+	if sent.GetAnalyze() == nil {
+		return nil, invalidPlan.New("The request names no analysis that sparkproof knows.")
+	}
+	if sent.GetSparkVersion() != nil && !s.clusterDecides() {
+		version := &pb.AnalyzePlanResponse_SparkVersion{Version: s.present().settings[versionKey]}
+		return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: version}}, nil
+	}
+	request, f, err := receive(s, sent)
+	if err != nil {
+		return nil, err
+	}
+	root := request.GetSchema().GetPlan().GetRoot()
+	if root != nil && f.inputs[root] == nil && len(metadata.ValueFromIncomingContext(ctx, frameHeader)) > 0 {
+		schema, err := s.pin(ctx, f.part(root))
+		return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: schema}}}, err
+	}
+
+	caches := request.GetPersist() != nil || request.GetUnpersist() != nil
+	needsSpark := ""
+	if (caches || request.GetGetStorageLevel() != nil) && s.sharedCatalog().cached.Load() {
+		needsSpark = "data that Spark has cached"
+	}
+	reason, err := s.tryEmbedded(f, needsSpark, func() (err error) {
+		if response, err = s.engine.Analyze(ctx, request); err == nil && caches {
+			s.recordCaching(request, f)
+		}
+		return err
+	})
+	if reason == "" {
+		return response, err
+	}
+	err = s.handOver(ctx, reason, effect{cache: caches}, func(ctx context.Context, l *link) error {
+		message, err := l.translate(ctx, f)
+		request, _ = message.(*pb.AnalyzePlanRequest)
+		return err
+	}, func(ctx context.Context, l *link) (err error) {
+		response, err = l.Analyze(ctx, request)
+		return err
+	})
+	return response, err
+}
+
+// pin analyzes a DataFrame's frame and keeps it.
+func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err error) {
+	root := f.relation()
+	if root.GetCommon() == nil || root.GetCommon().PlanId == nil {
+		return nil, invalidPlan.New("A frame that is to be kept needs a plan id.")
+	}
+	e := effectOf(connect.Query(root))
+	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), f.state))
+	reason, err := s.tryEmbedded(f, "", func() (err error) {
+		schema, err = s.engine.Pin(ctx, root)
+		return err
+	})
+	if reason != "" {
+		f.sparkOnly = reason
+		err = s.handOver(ctx, reason, e, nil, func(ctx context.Context, l *link) error {
+			return s.inTurn(ctx, func() (err error) {
+				schema, err = l.schema(ctx, f)
+				return err
+			})
+		})
+	}
+	if err != nil {
+		s.engine.Unpin(root)
+		return nil, err
+	}
+	s.keep(f)
+	return schema, nil
+}
+
+func (l *link) schema(ctx context.Context, f *frame) (*pb.DataType, error) {
+	if l.mustFreeze(f, f.state) {
+		frozen, err := l.freeze(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		return frozen.Schema, nil
+	}
+	relation, err := l.translate(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	response, err := l.Analyze(ctx, connect.SchemaOf(relation.(*pb.Relation)))
+	return response.GetSchema().GetSchema(), err
+}

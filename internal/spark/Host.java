@@ -1,0 +1,244 @@
+package sparkproof;
+
+import java.io.File;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.api.python.PythonWorkerFactory;
+import org.apache.spark.connect.proto.Hint;
+import org.apache.spark.connect.proto.Relation;
+import org.apache.spark.scheduler.SparkListenerInterface;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.classic.Dataset;
+import org.apache.spark.sql.classic.SparkSession;
+import org.apache.spark.sql.connect.planner.SparkConnectPlanner;
+import org.apache.spark.sql.connect.plugin.RelationPlugin;
+import org.apache.spark.sql.connect.service.SessionHolder;
+import org.apache.spark.sql.connect.service.SessionKey;
+import org.apache.spark.sql.connect.service.SparkConnectService$;
+import org.sparkproject.connect.protobuf.Any;
+import org.sparkproject.connect.protobuf.CodedInputStream;
+import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * The driver of the warm Spark: a Connect server, and a plugin that does for the gateway what
+ * plain plans cannot. Each request is an extension relation that holds a Hint, whose name is the
+ * verb and whose parameters are strings.
+ *
+ * Janino, which ships with Spark, compiles this file, so that users need no JDK. It knows neither
+ * generics nor lambdas.
+ */
+public class Host implements RelationPlugin {
+  private static final Map catalogs = new HashMap(); // id to the SparkSession that owns it
+  private static SparkContext spark;
+  private static ClassLoader loader;
+
+  /** Serves until the file "used" is gone, or has not been touched for args[0] seconds. */
+  public static void main(String[] args) throws Exception {
+    try {
+      loader = Thread.currentThread().getContextClassLoader();
+      spark = new SparkContext(new SparkConf());
+      SparkConnectService$.MODULE$.start(spark);
+      File draft = new File("port.new");
+      Files.write(draft.toPath(), String.valueOf(SparkConnectService$.MODULE$.localPort()).getBytes());
+      draft.renameTo(new File("port"));
+
+      // Seconds are counted, not read from the clock, which jumps when a laptop wakes.
+      File used = new File("used");
+      long touched = used.lastModified();
+      for (int idle = 0; idle < Integer.parseInt(args[0]) && touched != 0 && !spark.isStopped(); idle++) {
+        Thread.sleep(1000);
+        if (used.lastModified() != touched) {
+          touched = used.lastModified();
+          idle = 0;
+        }
+      }
+      new File("port").delete();
+    } catch (Throwable failure) {
+      failure.printStackTrace();
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  public Optional transform(byte[] extension, SparkConnectPlanner planner) {
+    try {
+      Any any = Any.parseFrom(extension);
+      if (!any.getTypeUrl().equals("sparkproof/host")) {
+        return Optional.empty();
+      }
+      CodedInputStream input = any.getValue().newCodedInput();
+      input.setRecursionLimit(Integer.MAX_VALUE);
+      Hint request = Hint.parseFrom(input);
+      String[] args = new String[request.getParametersCount()];
+      for (int i = 0; i < args.length; i++) {
+        args[i] = request.getParameters(i).getLiteral().getString();
+      }
+      if (request.getName().equals("freeze")) {
+        return Optional.of(freeze(planner, request.getInput(), args));
+      }
+      if (request.getName().equals("slice")) {
+        return Optional.of(slice(planner, request.getInput(), args));
+      }
+      manage(request.getName(), args);
+      return Optional.of(new OneRowRelation());
+    } catch (Throwable failure) {
+      // Spark's errors are checked exceptions to Java, and must reach the client unwrapped.
+      org.apache.spark.unsafe.Platform.throwException(failure);
+      return null;
+    }
+  }
+
+  /** Analyzes a relation and keeps it under the id args[0]. The other ids are dropped. */
+  private static LogicalPlan freeze(SparkConnectPlanner planner, Relation relation, String[] args) {
+    SessionHolder holder = planner.sessionHolder();
+    for (int i = 1; i < args.length; i++) {
+      holder.removeCachedDataFrame(args[i]);
+    }
+    Dataset frame = Dataset.ofRows(holder.session(), planner.transformRelation(relation));
+    LogicalPlan plan = frame.logicalPlan();
+    // A step that changes nothing analyzes to its input's own node. Each frame needs a node to
+    // itself, because Connect tags nodes with the plan ids by which columns find them.
+    Option tag = plan.getTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG());
+    if (tag.isDefined() && !tag.get().equals(Long.valueOf(relation.getCommon().getPlanId()))) {
+      frame = Dataset.ofRows(holder.session(), new Project(plan.output(), plan));
+    }
+    holder.cacheDataFrameById(args[0], frame);
+    return frame.logicalPlan();
+  }
+
+  /** Turns inline data into an RDD whose partitions have the given numbers of rows. */
+  private static LogicalPlan slice(SparkConnectPlanner planner, Relation data, String[] sizes) {
+    LocalRelation local = (LocalRelation) planner.transformRelation(data);
+    List rows = new ArrayList(CollectionConverters.asJava((scala.collection.Seq) local.data()));
+    List slices = new ArrayList();
+    int start = 0;
+    for (String size : sizes) {
+      int end = start + Integer.parseInt(size);
+      slices.add(new ArrayList(rows.subList(start, end)));
+      start = end;
+    }
+    org.apache.spark.rdd.RDD rdd =
+        new JavaSparkContext(spark).parallelize(slices, sizes.length).flatMap(new Flatten()).rdd();
+    return planner.sessionHolder().session().internalCreateDataFrame(rdd, local.schema(), false).logicalPlan();
+  }
+
+  public static class Flatten implements FlatMapFunction {
+    public Iterator call(Object slice) {
+      return ((List) slice).iterator();
+    }
+  }
+
+  private static synchronized void manage(String verb, String[] args) throws Exception {
+    if (verb.equals("open")) {
+      open(args);
+    } else if (verb.equals("close")) {
+      close(new SessionKey(args[0], args[1]));
+    } else if (verb.equals("drop")) {
+      drop(args[0]);
+    } else if (verb.equals("chdir")) {
+      FileSystem.getLocal(spark.hadoopConfiguration()).setWorkingDirectory(new Path(args[0]));
+    } else if (verb.equals("wipe")) {
+      for (Object key : sessions().keySet().toArray()) {
+        if (!((SessionKey) key).sessionId().equals(args[0])) { // the one that asks
+          close((SessionKey) key);
+        }
+      }
+      for (Object id : catalogs.keySet().toArray()) {
+        drop((String) id);
+      }
+      spark.cancelAllJobs();
+      for (Object id : CollectionConverters.asJava(spark.getPersistentRDDs()).keySet().toArray()) {
+        spark.unpersistRDD(((Integer) id).intValue(), false);
+      }
+    } else {
+      throw new IllegalArgumentException("unknown request " + verb);
+    }
+  }
+
+  /**
+   * Opens a session from: user, session id, catalog id, then the catalog's settings in pairs. A
+   * catalog is a SharedState of its own, with its tables, warehouse, cache and global views.
+   */
+  private static void open(String[] args) throws Exception {
+    Thread thread = Thread.currentThread();
+    ClassLoader previous = thread.getContextClassLoader();
+    thread.setContextClassLoader(loader);
+    try {
+      SparkSession owner = (SparkSession) catalogs.get(args[2]);
+      if (owner == null) {
+        HashMap options = new HashMap();
+        for (int i = 3; i < args.length; i += 2) {
+          options.put(args[i], args[i + 1]);
+        }
+        owner = new SparkSession(spark, options);
+        owner.sharedState();
+        catalogs.put(args[2], owner);
+      }
+      SessionHolder holder = new SessionHolder(args[0], args[1], (SparkSession) owner.newSession());
+      holder.initializeSession();
+      sessions().put(holder.key(), holder);
+    } finally {
+      thread.setContextClassLoader(previous);
+    }
+  }
+
+  /** Closes a session and stops its Python workers, which Spark would keep for good. */
+  private static void close(SessionKey session) throws Exception {
+    SessionHolder holder = (SessionHolder) sessions().remove(session);
+    if (holder == null) {
+      return;
+    }
+    holder.close();
+
+    SparkEnv env = spark.env();
+    synchronized (env) {
+      Map workers = CollectionConverters.asJava((scala.collection.mutable.Map) field(env, "pythonWorkers"));
+      for (Object key : workers.keySet().toArray()) {
+        if (key.toString().contains(holder.serverSessionId())) {
+          ((PythonWorkerFactory) workers.remove(key)).stop();
+        }
+      }
+    }
+  }
+
+  /** Forgets a catalog. Its tables are not dropped, so their files stay where they are. */
+  private static void drop(String id) {
+    SparkSession owner = (SparkSession) catalogs.remove(id);
+    if (owner != null) {
+      owner.sharedState().cacheManager().clearCache();
+      spark.removeSparkListener((SparkListenerInterface) owner.sharedState().statusStore().listener().get());
+    }
+  }
+
+  private static Map sessions() throws Exception {
+    return (Map) field(SparkConnectService$.MODULE$.sessionManager(), "sessionStore");
+  }
+
+  private static Object field(Object owner, String name) throws Exception {
+    for (Field field : owner.getClass().getDeclaredFields()) {
+      if (field.getName().equals(name) || field.getName().endsWith("$$" + name)) {
+        field.setAccessible(true);
+        return field.get(owner);
+      }
+    }
+    throw new NoSuchFieldException(name);
+  }
+}
