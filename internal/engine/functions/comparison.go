@@ -147,12 +147,15 @@ func rivals(c *call) {
 }
 
 func extreme(sign int) func(*call, *expr.Compiler) expr.Evaluator {
-	return eager(func(_ *call, values []any) (best any) {
-		for _, value := range values {
-			if value != nil && (best == nil || types.Compare(value, best)*sign > 0) {
-				best = value
-			}
+	return eager(func(_ *call, values []any) any { return extremeOf(values, sign) })
+}
+
+// extremeOf returns the first of the greatest values or, for a negative sign, of the least. It skips NULLs.
+func extremeOf(values []any, sign int) (best any) {
+	for _, value := range values {
+		if value != nil && (best == nil || types.Compare(value, best)*sign > 0) {
+			best = value
 		}
-		return best
-	})
+	}
+	return best
 }

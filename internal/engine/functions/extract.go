@@ -14,7 +14,6 @@ var (
 	fieldNotFound  = fault.Condition{Class: fault.Analysis, Name: "FIELD_NOT_FOUND", SQLState: "42704"}
 	ambiguousField = fault.Condition{Class: fault.Analysis, Name: "AMBIGUOUS_REFERENCE_TO_FIELDS", SQLState: "42000"}
 	notExtractable = fault.Condition{Class: fault.Analysis, Name: "INVALID_EXTRACT_BASE_FIELD_TYPE", SQLState: "42000"}
-	badArrayIndex  = fault.Condition{Class: fault.ArrayIndex, Name: "INVALID_ARRAY_INDEX", SQLState: "22003"}
 )
 
 // The internal functions that take a part of a nested value, and the one that builds a struct.
@@ -36,10 +35,6 @@ func init() {
 			Result: func(c *call) *types.Type {
 				return types.ArrayOf(chosenField(c).Type, chosenField(c).Nullable || c.Args[0].Type.ContainsNull)
 			}},
-		{Name: ArrayItem, Internal: true, Args: exact(anyArray, integral), Display: pattern("%s[%s]"),
-			Result: func(c *call) *types.Type { return c.Args[0].Type.Elem }, Null: itemNullable, Eval: arrayItem},
-		{Name: MapValue, Internal: true, Args: func(c *call) { args(anyMap, c.Args[0].Type.Key)(c) }, Display: pattern("%s[%s]"),
-			Result: func(c *call) *types.Type { return c.Args[0].Type.Elem }, Null: always, Eval: binary(mapValue)},
 		{Name: NewStruct, Internal: true, Args: args(repeated(anyType)), Result: func(c *call) *types.Type { return c.Type }, Null: never,
 			Compile: eager(func(_ *call, values []any) any { return values })},
 	})
@@ -63,9 +58,9 @@ func Extract(settings *conf.Settings, base, key *expr.Expr) *expr.Expr {
 		return fieldCall(settings, StructField, base, fieldIndex(t, name), name)
 	case named && t.Kind == types.ArrayKind && t.Elem.Kind == types.StructKind:
 		return fieldCall(settings, ArrayFields, base, fieldIndex(t.Elem, name), name)
-	case t.Kind == types.ArrayKind && key.Type.IsIntegral():
+	case t.Kind == types.ArrayKind:
 		return Call(settings, ArrayItem, base, key)
-	case t.Kind == types.MapKind && t.Key.IsAtomic():
+	case t.Kind == types.MapKind && (t.Key.IsAtomic() || t.Key.Same(key.Type)):
 		return Call(settings, MapValue, base, key)
 	case t.IsAtomic():
 		panic(notExtractable.New("%s is %s, which has no field or element %s.", Text(base), t, Text(key)))
@@ -116,21 +111,4 @@ func arrayFields(c *call, v []any) any {
 		}
 	}
 	return values
-}
-
-func itemNullable(*call) bool { return true }
-
-func arrayItem(c *call, v []any) any {
-	elements, i := v[0].([]any), types.Integer.Wrap(v[1].(int64))
-	if i < 0 || i >= int64(len(elements)) {
-		return failOrNull(c, badArrayIndex.New("There is no index %d in an array of %d elements; get() gives NULL instead.", i, len(elements)))
-	}
-	return elements[i]
-}
-
-func mapValue(m types.Map, key any) any {
-	if i := slices.IndexFunc(m.Keys, func(k any) bool { return types.Compare(k, key) == 0 }); i >= 0 {
-		return m.Values[i]
-	}
-	return nil
 }
