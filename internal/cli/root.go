@@ -45,6 +45,7 @@ func Main(args []string) int {
 	root.AddCommand(
 		serveCommand(),
 		sparkCommand(),
+		testCommand(),
 	)
 	root.SetArgs(args)
 

@@ -1,0 +1,151 @@
+"""Spark's errors as Java exceptions, which PySpark's own code then turns into Python's."""
+
+from __future__ import annotations
+
+import json
+import re
+import threading
+from typing import Any
+
+from py4j.protocol import Py4JJavaError, escape_new_line
+from pyspark.errors.exceptions import captured
+
+from sparkproof import evidence
+from sparkproof.client import SparkError
+from sparkproof.jvm import objects
+from sparkproof.jvm.objects import Java, Record, require, unsupported
+
+_PYTHON_EXCEPTION = "org.apache.spark.api.python.PythonException"
+# Classic has other rules in these cases. It knows a column by its identity, for one, where
+# Connect looks for the frame that it came from.
+_CONNECT_ONLY = re.compile(
+    "CANNOT_RESOLVE_DATAFRAME_COLUMN|AMBIGUOUS_COLUMN_REFERENCE|CONNECT|INVALID_HANDLE|INTERNAL_ERROR"
+)
+
+_state = threading.local()
+
+
+def _converting() -> bool:
+    return getattr(_state, "converting", False)
+
+
+def _text_is_read() -> None:
+    if not _converting():
+        evidence.doubt("it read the text of an error, which classic words differently")
+
+
+class Throwable(Java):
+    _target_id = "o0"
+
+    def __init__(self, error: SparkError) -> None:
+        self._classes: list[str] = json.loads(error.facts["classes"])
+        self._condition = error.facts.get("errorClass")
+        self._state = error.facts.get("sqlState")
+        self._parameters = json.loads(error.facts.get("messageParameters") or "{}")
+        self._message = error.message
+        self._gateway_client = self
+        if error.details is not None and error.details.HasField("root_error_idx"):
+            root = error.details.errors[error.details.root_error_idx]
+            self._message = root.message
+            self._parameters = dict(root.spark_throwable.message_parameters)
+
+    def getMessage(self) -> str:
+        _text_is_read()
+        return self._message
+
+    def toString(self) -> str:
+        return f"{self._classes[0]}: {self.getMessage()}"
+
+    def getCause(self) -> None:
+        require(_converting(), "Throwable.getCause")
+
+    def getCondition(self) -> str | None:
+        return self._condition
+
+    getErrorClass = getCondition
+
+    def getSqlState(self) -> str | None:
+        return self._state
+
+    def getClass(self) -> Record:
+        return Record(getName=self._classes[0], getSimpleName=self._classes[0].rpartition(".")[2])
+
+    def send_command(self, command: str) -> str:
+        """Answers Py4JJavaError.__str__, in py4j's wire format."""
+        return "ys" + str(escape_new_line(self.toString()))
+
+
+class _Parameters(dict[str, str]):
+    message = ""
+
+
+class PythonErrorUtils(Java):
+    def getCondition(self, error: Throwable) -> str | None:
+        return error._condition
+
+    getErrorClass = getCondition
+
+    def getSqlState(self, error: Throwable) -> str | None:
+        return error._state
+
+    def getMessageParameters(self, error: Throwable) -> dict[str, str]:
+        _text_is_read()
+        parameters = _Parameters(error._parameters)
+        parameters.message = error._message
+        return parameters
+
+    def getQueryContext(self, error: Throwable) -> list[object]:
+        require(_converting(), "the query context of an error")  # then it is only logged
+        return []
+
+
+class SparkThrowableHelper(Java):
+    def getMessage(self, condition: str, parameters: _Parameters) -> str:
+        """Returns the message without the query context or plan that follows it."""
+        bare = re.match(r".*?SQLSTATE: \w{5}", parameters.message, re.DOTALL)
+        return bare[0] if bare else parameters.message
+
+
+class TypeUtil(Java):
+    def isInstanceOf(self, name: str, error: Throwable) -> bool:
+        if name == "org.apache.spark.SparkThrowable":  # an interface, so not among the classes
+            return error._condition is not None
+        return name in error._classes
+
+
+class SQLConf(Java):
+    """What str() of a captured exception consults."""
+
+    def get(self) -> SQLConf:
+        return self
+
+    def pysparkJVMStacktraceEnabled(self) -> bool:
+        _text_is_read()
+        return False
+
+
+def illegal_argument(message: str) -> SparkError:
+    return SparkError(message, {"classes": '["java.lang.IllegalArgumentException"]'})
+
+
+def _translate(error: SparkError) -> BaseException:
+    throwable = Throwable(error)
+    condition = throwable._condition or ""
+    if _CONNECT_ONLY.match(condition) or any(".connect." in name for name in throwable._classes):
+        unsupported(f"a plan that Spark Connect rejects with {condition or error.message}")
+    _state.converting = True
+    try:
+        raised: Any = captured.convert_exception(throwable)  # type: ignore[arg-type]
+        if _PYTHON_EXCEPTION in throwable._classes:
+            evidence.doubt("a Python worker failed, and classic starts its workers differently")
+            if not isinstance(raised, captured.PythonException):  # before 4.2, it looks for a cause
+                raised = captured.PythonException(throwable._message, "")
+        elif isinstance(raised, captured.UnknownException):
+            raised = Py4JJavaError("An error occurred while calling Spark.\n", throwable)
+    finally:
+        _state.converting = False
+    raised.raised_by_spark = True
+    return raised  # type: ignore[no-any-return]
+
+
+objects.translate = _translate

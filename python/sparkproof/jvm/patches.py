@@ -1,0 +1,97 @@
+"""The few places where PySpark reaches the JVM by socket or file, or is slow for its sake.
+
+If a release moves one of them, PySpark's own code runs, meets a Java call that has no stand-in,
+and sends the test to classic.
+"""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import sys
+from importlib import import_module
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+from pyspark import SparkContext, accumulators, traceback_utils
+from pyspark.errors import utils as origins
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.conversion import PandasConversionMixin
+
+from sparkproof.jvm import rdd
+from sparkproof.jvm.frame import Frame
+from sparkproof.jvm.objects import guarded
+from sparkproof.jvm.results import Answer
+
+
+def apply() -> None:
+    frames: Any = import_module("pyspark.sql.classic.dataframe")
+    _replace(frames, "_load_from_socket", lambda answer, serializer: _read(answer))
+    _replace(frames, "_local_iterator_from_socket", lambda answer, serializer: iter(_read(answer)))
+    _replace(frames.DataFrame, "rdd", functools.cached_property(_rdd_of))
+    frames.DataFrame.rdd.__set_name__(frames.DataFrame, "rdd")
+    _replace(PandasConversionMixin, "_collect_as_arrow", _collect_as_arrow)
+    _replace(SparkContext, "parallelize", lambda self, c, numSlices=None: rdd.parallelize(self, c, numSlices))
+    _replace(SparkContext, "emptyRDD", lambda self: rdd.LocalRDD(self, list, None))
+    no_server = SimpleNamespace(server_address=("", 0), shutdown=lambda: None)
+    _replace(accumulators, "_start_update_server", lambda *arguments: no_server)
+
+    # Both walk the stack to tell the JVM where a call came from. Our plans say that already.
+    _replace(origins, "is_debugging_enabled", lambda: False)
+    _replace(traceback_utils.SCCallSiteSync, "__init__", _no_call_site)
+    _replace(SparkSession, "createDataFrame", _without_new_imports(SparkSession.createDataFrame))
+
+
+def _replace(owner: object, name: str, value: object) -> None:
+    if hasattr(owner, name):
+        setattr(owner, name, value)
+
+
+def _no_call_site(self: Any, context: Any) -> None:
+    self._context, self._call_site = context, ""
+
+
+class _Stream(list[Any]):
+    """Releases differ on whether the socket's stream is a context manager."""
+
+    def __enter__(self) -> list[Any]:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+
+_read = guarded(lambda answer: _Stream(answer.rows()), "collect")
+
+
+def _rdd_of(frame: Any) -> rdd.LocalRDD:
+    java: Frame = frame._jdf
+    return rdd.LocalRDD(frame._sc, lambda: Answer.or_classic(java, "an RDD").rows(), java.partitions)
+
+
+def _collect_as_arrow(
+    frame: Any, split_batches: bool = False, empty_list_if_zero_records: bool = True, **options: bool
+) -> list[Any]:
+    batches = frame._jdf.collectToPython().batches
+    return [batch for batch in batches if batch.num_rows] or (
+        [] if empty_list_if_zero_records else batches[:1]
+    )
+
+
+def _without_new_imports(function: Any) -> Any:
+    """createDataFrame imports pandas to ask if its data is a pandas frame, which it cannot yet be."""
+    if (
+        not isinstance(function, FunctionType)
+        or function.__globals__.get("__name__") != SparkSession.__module__
+    ):
+        return function  # the user has mocked or wrapped it
+
+    def import_loaded(name: str, *arguments: Any) -> Any:
+        if name == "pandas" and name not in sys.modules:
+            raise ImportError(name)
+        return builtins.__import__(name, *arguments)
+
+    scope = {**function.__globals__, "__builtins__": {**vars(builtins), "__import__": import_loaded}}
+    copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
+    copy.__kwdefaults__, copy.__doc__ = function.__kwdefaults__, function.__doc__
+    return copy

@@ -1,0 +1,120 @@
+"""Python functions that Spark's workers run."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import pickle
+from typing import Any
+
+from sparkproof import run
+from sparkproof.jvm import datatypes
+from sparkproof.jvm.column import Column, nodes
+from sparkproof.jvm.datatypes import DataType
+from sparkproof.jvm.objects import Java, internal, require
+from sparkproof.messages import Node
+
+_numbers = itertools.count()
+
+# A worker runs this as it unpickles the function. Classic's workers inherit the folder and
+# environment of the test process; those of a warm Spark must be told. The environment may hold
+# credentials, so the plan carries only the name of a private file, which a cluster will not find.
+_BOOTSTRAP = """
+import os, pickle, sys, time
+if os.path.exists(surroundings):
+    with open(surroundings, "rb") as file:
+        folder, environment = pickle.load(file)
+    own = {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "SPARK_", "PYSPARK_", "OMP_"))}
+    os.environ.clear()
+    os.environ.update({**environment, **own})
+    getattr(time, "tzset", lambda: None)()
+    if os.path.isdir(folder):
+        os.chdir(folder)
+    wanted = [folder, *environment.get("PYTHONPATH", "").split(os.pathsep)]
+    sys.path[:0] = [path for path in dict.fromkeys(map(os.path.abspath, wanted)) if path not in sys.path]
+if broadcasts:
+    from pyspark.core.broadcast import Broadcast, _broadcastRegistry
+    for number, value in broadcasts.items():
+        _broadcastRegistry[number] = Broadcast(path="")
+        _broadcastRegistry[number]._value = pickle.loads(value)
+result = pickle.loads(command)
+"""
+
+
+class _Bootstrapped:
+    def __init__(self, **variables: object) -> None:
+        self._variables = variables
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return eval, (
+            "exec(source, scope) or scope['result']",
+            {"source": _BOOTSTRAP, "scope": self._variables},
+        )
+
+
+class Workers:
+    """The surroundings in which the JVM was launched."""
+
+    def __init__(self) -> None:
+        self.folder = os.getcwd()
+        self._environment = {k: v for k, v in os.environ.items() if not k.startswith("SPARKPROOF_")}
+        self._files: dict[bytes, str] = {}
+
+    def function(
+        self,
+        command: bytearray,
+        environment: dict[str, str],
+        includes: list[str],
+        executable: str,
+        version: str,
+        broadcasts: list[Broadcast],
+        accumulator: object,
+    ) -> PythonFunction:
+        require(b"_deserialize_accumulator" not in command, "an accumulator in a UDF")
+        wrapped = _Bootstrapped(
+            surroundings=self._describe(environment),
+            broadcasts={broadcast.id(): broadcast.pickled() for broadcast in broadcasts},
+            command=bytes(command),
+        )
+        return PythonFunction({"command": pickle.dumps(wrapped), "python_ver": version})
+
+    def _describe(self, executor_environment: dict[str, str]) -> str:
+        content = pickle.dumps((self.folder, {**self._environment, **executor_environment}))
+        if content not in self._files:
+            self._files[content] = os.path.join(run.FOLDER, f"workers-{os.getpid()}-{next(_numbers)}")
+            with open(self._files[content], "wb") as file:
+                file.write(content)
+        return self._files[content]
+
+
+class PythonFunction(Java):
+    def __init__(self, fields: Node) -> None:
+        self._fields = fields
+
+
+class UserDefinedPythonFunction(Java):
+    def __init__(
+        self, name: str, function: PythonFunction, result: DataType, kind: int, deterministic: bool
+    ) -> None:
+        udf = {**function._fields, "output_type": datatypes.to_message(result.json()), "eval_type": kind}
+        self.node: Node = {"function_name": name, "deterministic": deterministic, "python_udf": udf}
+
+    def apply(self, arguments: list[Column]) -> Column:
+        udf = {**self.node, "arguments": nodes(arguments)}
+        return Column({"common_inline_user_defined_function": udf}, arguments)
+
+
+class Broadcast(Java):
+    def __init__(self, path: str) -> None:
+        self._path, self._id = path, next(_numbers)
+
+    def id(self) -> int:
+        return self._id
+
+    def unpersist(self, blocking: bool) -> None:
+        pass
+
+    @internal
+    def pickled(self) -> bytes:
+        with open(self._path, "rb") as file:
+            return file.read()

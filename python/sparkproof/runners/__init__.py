@@ -1,0 +1,1 @@
+"""Support for test runners: rerunning a test on classic PySpark, and reporting verdicts."""
