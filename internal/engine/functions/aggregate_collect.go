@@ -83,6 +83,7 @@ type scalaSet struct {
 	members []any
 	has     map[string]bool
 	buckets int
+	merged  bool // its members have been through Spark's serializer
 }
 
 const fewestBuckets = 16
@@ -111,6 +112,7 @@ func (s *scalaSet) insert(value any) {
 // Merge makes room for the other set, not for the two together.
 func (s *scalaSet) Merge(other expr.Accumulator) {
 	members := other.(*scalaSet).members
+	s.merged = true
 	s.buckets = max(s.buckets, 1<<bits.Len(uint((len(members)+1)*4/3-1)))
 	for _, member := range members {
 		s.insert(member)
@@ -141,7 +143,13 @@ func (s *scalaSet) Result() any {
 }
 
 func (s *scalaSet) hash(value any) int32 {
-	code := scalaHash(value, s.elem)
+	t := s.elem
+	if t == types.Binary || t.IsNested() && s.merged {
+		if data, ok := types.UnsafeBytes(value, t); ok {
+			value, t = string(data), types.String
+		}
+	}
+	code := scalaHash(value, t)
 	return code ^ int32(uint32(code)>>16)
 }
 
@@ -151,6 +159,7 @@ func isSetSteady(c *call, rows []types.Row) bool {
 	for _, row := range rows {
 		s.Add(row)
 	}
+	s.merged = true
 	expected, most := s.Result(), 2*s.buckets
 	if len(s.members)+1 < s.buckets*3/4 {
 		most = s.buckets

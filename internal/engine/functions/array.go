@@ -2,7 +2,6 @@ package functions
 
 import (
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 
@@ -27,8 +26,6 @@ func init() {
 			Result: func(c *call) *types.Type { return types.ArrayOf(likeArgs(c), anyNullable(c.Args)) }},
 		{Name: "array_repeat", Args: exact(anyType, whole), Null: nullLikeArg(1), Compile: eager(repeatElement),
 			Result: func(c *call) *types.Type { return types.ArrayOf(c.Args[0].Type, c.Args[0].Nullable) }},
-		{Name: "sequence", Args: sequenceArgs, Eval: sequence,
-			Result: func(c *call) *types.Type { return types.ArrayOf(c.Args[0].Type, false) }},
 
 		// Outside ANSI mode, the size of NULL is -1.
 		{Name: "size", Aliases: []string{"cardinality"}, Args: exact(oneOf(anyArray, anyMap)), Result: is(whole), Compile: eager(collectionSize),
@@ -102,37 +99,6 @@ func valueWeight(value any) int64 {
 		}
 	}
 	return weight
-}
-
-func sequenceArgs(c *call) {
-	args(anyType, anyType, optional(anyType))(c)
-	if !unify(c, c.Args) || !c.Args[0].Type.IsIntegral() {
-		panic(declineTypes(c))
-	}
-}
-
-func sequence(_ *call, v []any) any {
-	start, stop, step := v[0].(int64), v[1].(int64), int64(1)
-	switch {
-	case len(v) > 2:
-		step = v[2].(int64)
-	case start > stop:
-		step = -1
-	}
-	span := new(big.Int).Sub(big.NewInt(stop), big.NewInt(start))
-	if span.Sign() == 0 {
-		return []any{start}
-	}
-	if span.Sign() != big.NewInt(step).Sign() || span.BitLen() > 63 {
-		panic(fault.Declined("a sequence whose step does not lead to its end")) // Spark's error depends on how it plans the query
-	}
-	steps := span.Int64() / step
-	checkLength(steps)
-	elements := make([]any, steps+1)
-	for i := range elements {
-		elements[i] = start + int64(i)*step
-	}
-	return elements
 }
 
 // ordinalIndex returns the index of a position that counts from 1, or back from the end.

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -90,9 +91,7 @@ func endsWord(before, after string) bool {
 
 // foldedArg returns the value of an argument that Spark requires to be a constant.
 func foldedArg(c *call, i int) any {
-	if !c.Args[i].Foldable() {
-		panic(mismatch("NON_FOLDABLE_INPUT", "Argument %d of %s must be a constant, not %s.", i+1, c.Name, Text(c.Args[i])))
-	}
+	requireFoldable(c, i, "argument "+strconv.Itoa(i+1))
 	return c.Args[i].Fold()
 }
 

@@ -211,8 +211,8 @@ func toBinary(c *call, v []any) any {
 	case "utf-8", "utf8":
 		return wellFormed(s)
 	case "hex":
-		if bytes, err := hex.DecodeString(strings.Repeat("0", len(s)%2) + s); err == nil {
-			return string(bytes)
+		if bytes := decodeHex(s); bytes != nil {
+			return bytes
 		}
 	case "base64":
 		if !isASCII(s) || len(s) == 1 {

@@ -29,6 +29,7 @@ type piece struct {
 	empty         bool // may match no text
 	emptyAnywhere bool // may do so away from the ends of lines
 	varied        bool // has a choice in it
+	atomic        bool // has a part that never gives back
 	group         bool
 	assertion     bool
 }
@@ -135,7 +136,7 @@ func (p *parser) alternatives() (whole piece) {
 			part := p.term()
 			source.WriteString(part.source)
 			empty, emptyAnywhere = empty && part.empty, emptyAnywhere && part.emptyAnywhere
-			whole.varied = whole.varied || part.varied
+			whole.varied, whole.atomic = whole.varied || part.varied, whole.atomic || part.atomic
 		}
 		whole.empty, whole.emptyAnywhere = whole.empty || empty, whole.emptyAnywhere || emptyAnywhere
 		if !p.accept("|") {
@@ -179,10 +180,12 @@ func (p *parser) term() piece {
 	switch possessive := match[5] == "+"; {
 	case atom.assertion, atom.empty && most > 1:
 		panic(unsupported("a repetition of what may be empty"))
+	case atom.atomic: // regexp2 merges the two loops, wrongly
+		panic(unsupported("a repetition of an atomic part"))
 	case atom.group && possessive, p.behind && (atom.group || possessive || most == unbounded):
 		panic(unsupported("a repetition in this place"))
 	case possessive:
-		atom.source = "(?>" + atom.source + strings.TrimSuffix(match[0], "+") + ")"
+		atom.source, atom.atomic = "(?>"+atom.source+strings.TrimSuffix(match[0], "+")+")", true
 	default:
 		atom.source += match[0]
 	}
@@ -194,7 +197,7 @@ func (p *parser) term() piece {
 	}
 	p.recursive = p.recursive || atom.group && atom.varied && most > maxRounds/10
 	return piece{source: atom.source, empty: atom.empty || least == 0, emptyAnywhere: atom.emptyAnywhere || least == 0,
-		varied: atom.varied || least != most}
+		varied: atom.varied || least != most, atomic: atom.atomic}
 }
 
 func bounds(match []string) (least, most int) {
@@ -260,7 +263,7 @@ func (p *parser) group() (body piece, capturing bool) {
 		body = p.inside("("+match[0], p.flags)
 		p.behind = wasBehind
 		p.leakFrom(groupsBefore)
-		if match[0] != "?>" {
+		if body.atomic = match[0] == "?>"; !body.atomic {
 			body = piece{source: body.source, empty: true, emptyAnywhere: true, assertion: true}
 		}
 		return body, false
