@@ -6,35 +6,100 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine/analyze"
+	"github.com/sparkproof/sparkproof/internal/engine/conf"
+	"github.com/sparkproof/sparkproof/internal/engine/execute"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/formats"
+	"github.com/sparkproof/sparkproof/internal/engine/optimize"
+	"github.com/sparkproof/sparkproof/internal/engine/plan"
+	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
 // Session holds one client session's settings, temporary views and cached
 // frames. It is safe for concurrent use. It never changes a message.
-type Session struct{}
+type Session struct {
+	mu       sync.Mutex
+	settings outcome[*conf.Settings]
+	pinned   map[*pb.Relation]outcome[*analyze.Frame]
+	byID     map[int64]*pb.Relation
+	views    map[string]*analyze.Frame // by lower-case name
+	caches   map[*plan.Node]*cache
+}
+
+// outcome is a value, or the decline that stands in its place.
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+func attempt[T any](compute func() T) (o outcome[T]) {
+	defer fault.Catch(&o.err)
+	return outcome[T]{value: compute()}
+}
+
+func (o outcome[T]) get() T {
+	if o.err != nil {
+		panic(o.err)
+	}
+	return o.value
+}
 
 // NewSession returns a session with Spark's default settings.
-func NewSession() *Session { return &Session{} }
+func NewSession() *Session {
+	s := &Session{
+		pinned: map[*pb.Relation]outcome[*analyze.Frame]{},
+		byID:   map[int64]*pb.Relation{},
+		views:  map[string]*analyze.Frame{},
+		caches: map[*plan.Node]*cache{},
+	}
+	s.Configure(nil)
+	return s
+}
 
 // Configure replaces the settings that differ from Spark's defaults.
-func (s *Session) Configure(explicit map[string]string) {}
+func (s *Session) Configure(explicit map[string]string) {
+	settings := attempt(func() *conf.Settings { return conf.Read(explicit) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Expressions are equal only if they share their settings, so keep the old ones if they say the same.
+	if settings.err != nil || s.settings.value == nil || *settings.value != *s.settings.value {
+		s.settings = settings
+	}
+}
 
 // Pin analyzes a relation now and returns its schema. Until Unpin, the same
 // pointer inside any later plan stands for this analysis, with the views,
 // settings and files of this moment, as a classic DataFrame does. A decline is
 // pinned too.
 func (s *Session) Pin(ctx context.Context, relation *pb.Relation) (*pb.DataType, error) {
-	return nil, fault.Declined("this plan")
+	frame := attempt(func() *analyze.Frame { return s.begin(ctx).analyzer.Relation(relation) })
+	if _, declined := frame.err.(*fault.Decline); frame.err == nil || declined { //nolint:errorlint // Catch wraps nothing
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.pinned[relation], s.byID[relation.GetCommon().GetPlanId()] = frame, relation
+	}
+	if frame.err != nil {
+		return nil, frame.err
+	}
+	return frame.value.Node.Schema().Proto(), nil
 }
 
 // Unpin forgets a pinned relation. Plans pinned on top of it stay valid.
-func (s *Session) Unpin(relation *pb.Relation) {}
-
-// Analyze answers an AnalyzePlan request. The response has only its result set.
-func (s *Session) Analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error) {
-	return nil, fault.Declined("this plan")
+func (s *Session) Unpin(relation *pb.Relation) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.pinned, relation)
+	if id := relation.GetCommon().GetPlanId(); s.byID[id] == relation {
+		delete(s.byID, id)
+	}
 }
 
 // Result is the whole answer to a plan.
@@ -44,6 +109,8 @@ type Result struct {
 	// Unordered says that the answer shows an order of rows that Spark does
 	// not promise, so a test that fails on it is worth confirming.
 	Unordered bool
+	// OrderGuessed says that the rows may not even be in the order that classic Spark gives.
+	OrderGuessed bool
 	// Relation is set for a SQL command: it is the SqlCommandResult's relation.
 	Relation *pb.Relation
 }
@@ -54,11 +121,78 @@ type Batch struct {
 	Data []byte
 }
 
+const batchRows = 10_000
+
 // Execute runs a query or a command.
-func (s *Session) Execute(ctx context.Context, plan *pb.Plan) (*Result, error) {
-	return nil, fault.Declined("this plan")
+func (s *Session) Execute(ctx context.Context, message *pb.Plan) (_ *Result, err error) {
+	defer fault.Catch(&err)
+	r := s.begin(ctx)
+	if command := message.GetCommand(); command != nil {
+		return r.command(command), nil
+	}
+	root := r.analyzer.Relation(message.GetRoot()).Node
+	answer, schema := r.run(root), root.Schema()
+	result := &Result{Schema: schema.Proto(), Unordered: !answer.Promised || answer.Chosen, OrderGuessed: !answer.Ordered}
+	batches := slices.Collect(slices.Chunk(answer.Rows(), batchRows))
+	if len(batches) == 0 {
+		batches = append(batches, nil)
+	}
+	for _, rows := range batches {
+		result.Batches = append(result.Batches, Batch{int64(len(rows)), formats.EncodeArrow(schema, rows, r.settings.Zone.String())})
+	}
+	return result, nil
 }
 
-// Forget drops a temporary view that Spark has replaced or dropped, so that
-// plans which name it are declined from now on.
-func (s *Session) Forget(view string) {}
+// request is one call's view of its session.
+type request struct {
+	*Session
+	ctx      context.Context
+	settings *conf.Settings
+	analyzer *analyze.Analyzer
+	now      time.Time
+}
+
+func (s *Session) begin(ctx context.Context) *request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := &request{Session: s, ctx: ctx, settings: s.settings.get(), now: time.Now()}
+	r.analyzer = analyze.New(r, r.settings)
+	return r
+}
+
+func (r *request) optimize(root *plan.Node) *plan.Node {
+	r.mu.Lock()
+	caches := maps.Clone(r.caches)
+	r.mu.Unlock()
+	return optimize.Optimize(root, optimize.Query{Settings: r.settings, Now: r.now, Cached: func(node *plan.Node) *plan.Cache {
+		return caches[node].usable()
+	}})
+}
+
+func (r *request) run(root *plan.Node) *execute.Result {
+	return execute.Run(r.ctx, r.optimize(root), r.settings, r.now)
+}
+
+// Rows implements [analyze.Session].
+func (r *request) Rows(node *plan.Node) []types.Row { return r.run(node).Rows() }
+
+// Pinned implements [analyze.Session].
+func (r *request) Pinned(relation *pb.Relation) *analyze.Frame {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pinned[relation].get()
+}
+
+// PinnedID implements [analyze.Session].
+func (r *request) PinnedID(id int64) *analyze.Frame {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pinned[r.byID[id]].get()
+}
+
+// View implements [analyze.Session].
+func (r *request) View(name string) *analyze.Frame {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.views[strings.ToLower(name)]
+}

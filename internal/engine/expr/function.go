@@ -41,7 +41,7 @@ type Function struct {
 	Generator Generator
 	// NullIntolerant says of Compile what always holds of Eval: a NULL argument makes the result NULL.
 	NullIntolerant bool
-	// Conditional functions evaluate all but their first argument only on demand.
+	// Conditional functions keep an error in a constant argument until they evaluate it.
 	Conditional bool
 	// Positional functions depend on a row's partition and place in it, or on chance.
 	Positional bool

@@ -28,7 +28,7 @@ func init() {
 		{Name: "equal_null", Args: args(anyType, anyType),
 			Rewrite: func(c *call) *expr.Expr { return sibling(c, "<=>", c.Args...) }},
 
-		{Name: "in", Args: inList, Result: is(types.Boolean), Compile: compileIn, Conditional: true,
+		{Name: "in", Args: inList, Result: is(types.Boolean), Compile: compileIn,
 			Display: func(c *call) string {
 				return "(" + Text(c.Args[0]) + " IN (" + strings.Join(texts(c.Args[1:]), ", ") + "))"
 			}},
@@ -140,7 +140,7 @@ func compileIn(c *call, compiler *expr.Compiler) expr.Evaluator {
 
 func rivals(c *call) {
 	args(anyType, anyType, repeated(anyType))(c)
-	if !unifyTo(c, c.Args, widenAll(typesOf(c.Args), wider(c.Settings.ANSI, false))) {
+	if !unifyTo(c, c.Args, CommonTypeWithoutStrings(c.Settings.ANSI, typesOf(c.Args)...)) {
 		panic(differentTypes(c))
 	}
 	orderable(c)

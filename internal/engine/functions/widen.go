@@ -145,6 +145,11 @@ func CommonType(ansi bool, each ...*types.Type) *types.Type {
 	return widenAll(each, wider(ansi, true))
 }
 
+// CommonTypeWithoutStrings is like [CommonType], but converts nothing to or from a string.
+func CommonTypeWithoutStrings(ansi bool, each ...*types.Type) *types.Type {
+	return widenAll(each, wider(ansi, false))
+}
+
 // unify casts each of c's given arguments, in place, to their common type, and
 // reports whether they have one.
 func unify(c *call, some []*expr.Expr) bool {

@@ -122,7 +122,9 @@ func StartOfDay(date int64, zone *time.Location) int64 {
 
 // Rezone returns the timestamp at which the clocks of one zone read what those
 // of another read at the given one.
-func Rezone(timestamp int64, from, to *time.Location) int64 { return Instant(Wall(timestamp, from), to) }
+func Rezone(timestamp int64, from, to *time.Location) int64 {
+	return Instant(Wall(timestamp, from), to)
+}
 
 // onWall changes a timestamp's wall time. Of two timestamps that have the new
 // one, it takes that with the old offset.

@@ -11,7 +11,9 @@ import (
 type Parser struct{ pattern }
 
 // NewParser compiles a pattern of java.time letters. It declines one that Spark rejects.
-func NewParser(text string, policy Policy) *Parser { return &Parser{compilePattern(text, policy, true)} }
+func NewParser(text string, policy Policy) *Parser {
+	return &Parser{compilePattern(text, policy, true)}
+}
 
 // Timestamp reads a timestamp. The zone is for text that names none.
 func (p *Parser) Timestamp(text string, zone *time.Location) (int64, bool) {

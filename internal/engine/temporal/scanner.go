@@ -72,4 +72,6 @@ func trim(text string) string {
 }
 
 // trimAsJava is like trim, but leaves DEL.
-func trimAsJava(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
+func trimAsJava(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+}

@@ -102,3 +102,8 @@ func QuoteIfNeeded(name string) string {
 
 // Quote puts a name in backticks.
 func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+var controlEscapes = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`, "\f", `\f`, "\b", `\b`, "\v", `\v`, "\a", `\a`)
+
+// EscapeControls keeps text on one line, as show and printSchema do.
+func EscapeControls(text string) string { return controlEscapes.Replace(text) }

@@ -59,6 +59,27 @@ func (t *Type) Fit(d Decimal) (Decimal, bool) {
 	return d, d.Coefficient().CmpAbs(powersOfTen[t.Precision]) < 0
 }
 
+// Zero returns the default value of an orderable type.
+func (t *Type) Zero() any {
+	switch {
+	case t == Boolean:
+		return false
+	case t.IsFloating():
+		return 0.0
+	case t.IsDecimal():
+		return decimal.New(0, -int32(t.Scale))
+	case t == String, t == Binary:
+		return ""
+	case t.IsNested():
+		fields := make([]any, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = field.Type.Zero()
+		}
+		return fields
+	}
+	return int64(0)
+}
+
 // Wrap keeps the low bits of n that an integral type holds, as the JVM does.
 func (t *Type) Wrap(n int64) int64 {
 	spare := 64 - t.Bits()
