@@ -27,9 +27,10 @@ type scope struct {
 	// aggregated, if set, resolves calls of aggregate functions in place of this scope.
 	aggregated func(*pb.Expression_UnresolvedFunction) *expr.Expr
 
-	variables []variable // of the enclosing lambdas, innermost last
-	aliases   []string   // given so far in a list, which Spark lets later items use
-	ambiguous []string   // references to both sides of a self-join
+	variables  []variable // of the enclosing lambdas, innermost last
+	aliases    []string   // given so far in a list, which Spark lets later items use
+	countsStar bool       // it has resolved count(*)
+	ambiguous  []string   // references to both sides of a self-join
 }
 
 type variable struct {
@@ -108,7 +109,10 @@ func (s *scope) attribute(attribute *pb.Expression_UnresolvedAttribute) *expr.Ex
 		}
 		panic(fault.Declined("a column that its frame does not have"))
 	}
-	return s.rebind(owner, e)
+	if e = s.rebind(owner, e); e.Kind != expr.ColumnKind && s.settings.Classic {
+		return withName(e, e.Name)
+	}
+	return e
 }
 
 func (s *scope) name(parts []string) *expr.Expr {
@@ -233,7 +237,7 @@ func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	ambiguousBefore := len(s.ambiguous)
 	switch {
 	case name == "count" && len(messages) == 1 && !f.GetIsDistinct() && isBareStar(s.parsed(messages[0])):
-		args = []*expr.Expr{expr.Literal(int64(1), types.Integer)}
+		args, s.countsStar = []*expr.Expr{expr.Literal(int64(1), types.Integer)}, true
 	case slices.Contains(starTakers, name), name == "count" && f.GetIsDistinct():
 		args = s.expanded(messages, s.argument)
 	default:

@@ -183,6 +183,13 @@ func (a *Analyzer) joinUsing(p pairing, kind plan.JoinKind, names []string) *Fra
 	isKey := plan.LayoutOf(slices.Concat(keys[:]...))
 	_, others := plan.Split(joined.Node.Columns, isKey.Has)
 	frame := joined.then(computing(joined.Node, append(items, plan.Map(others, kept)...)))
-	frame.hidden = slices.Concat(hidden[0], hidden[1], joined.hidden)
+	frame.hidden = append(plan.Map(slices.Concat(hidden[:]...), markHidden), joined.hidden...)
 	return frame
+}
+
+// markHidden gives a key the metadata that shows when it is selected by its qualified name.
+func markHidden(key field) field {
+	column := *key.Expr
+	column.Metadata = types.WithMetadata(key.Metadata, "__metadata_col", key.Name)
+	return field{&column, key.table}
 }

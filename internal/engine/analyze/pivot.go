@@ -27,8 +27,8 @@ func (s *scope) pivot(keys, aggregates []item, message *pb.Aggregate) *Frame {
 	}
 	suffixes := make([]string, len(aggregates))
 	for i, aggregate := range aggregates {
-		if !hasAggregate(aggregate.value) || len(aggregates) != len(message.GetAggregateExpressions()) {
-			panic(fault.Declined("a pivot of what is not an aggregate"))
+		if !hasAggregate(aggregate.value) || s.countsStar || len(aggregates) != len(message.GetAggregateExpressions()) {
+			panic(fault.Declined("a pivot of count(*), or of what is not an aggregate"))
 		}
 		if len(aggregates) > 1 {
 			suffixes[i] = "_" + aggregate.columns[0].Name
@@ -124,7 +124,8 @@ func (a *Analyzer) unpivot(message *pb.Unpivot) *Frame {
 func (s *scope) unpivoting(ids, values []item, variableName, valueName string) *Frame {
 	all := valuesOf(slices.Concat(ids, values))
 	deterministic("an unpivot", all...)
-	common := functions.CommonTypeWithoutStrings(s.settings.ANSI, plan.Map(all[len(ids):], func(e *expr.Expr) *types.Type { return e.Type })...)
+	// An unpivot widens as outside ANSI mode, whatever the session says.
+	common := functions.CommonTypeWithoutStrings(false, plan.Map(all[len(ids):], func(e *expr.Expr) *types.Type { return e.Type })...)
 	if common == nil || len(values) == 0 {
 		panic(fault.Declined("an unpivot of no values, or of values without a common type"))
 	}

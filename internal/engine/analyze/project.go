@@ -82,15 +82,20 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 	case value.Named:
 		return renamed(value, value.Name)
 	}
-	inner := value
+	inner, innermostCast := value, value
 	for casts := 0; message.GetCast() != nil && inner.Is("cast") && (casts == 0 || style == asSelect); casts++ {
-		message, inner = s.parsed(message.GetCast().GetExpr()), inner.Args[0]
+		message, innermostCast, inner = s.parsed(message.GetCast().GetExpr()), inner, inner.Args[0]
 	}
-	if inner.Named {
-		return renamed(value, inner.Name)
+	name, marked := functions.Text(value), style == asAggregate && !extractsOnly(value) && value.Kind != expr.LiteralKind
+	switch attribute := message.GetUnresolvedAttribute(); {
+	case inner.Named && inner.Kind != expr.ColumnKind && attribute != nil && attribute.PlanId == nil:
+		// A field such as col("a.b") loses its name under a cast.
+		name, marked = functions.Text(innermostCast), innermostCast == value
+	case inner.Named:
+		name, marked = inner.Name, false
 	}
-	named := renamed(value, functions.Text(value))
-	if style == asAggregate && message.GetLiteral() == nil && !extractsOnly(value) {
+	named := renamed(value, name)
+	if marked {
 		named.columns[0].Metadata = types.AutoAlias
 	}
 	return named
@@ -169,9 +174,6 @@ func (a *Analyzer) withColumns(with *pb.WithColumns) *Frame {
 	}
 	items := plan.Map(s.frame.Node.Columns, kept)
 	for _, added := range each(with.GetAliases(), s.aliasedItem) {
-		if !added.value.IsGenerator() && !slices.ContainsFunc(with.GetAliases(), func(alias *pb.Expression_Alias) bool { return alias.GetMetadata() != "" }) {
-			added.columns[0].Metadata = "" // withColumn inherits none
-		}
 		replaced := 0
 		for i, column := range s.frame.Node.Columns {
 			if strings.EqualFold(column.Name, added.columns[0].Name) {

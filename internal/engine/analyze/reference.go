@@ -77,7 +77,7 @@ func (s *scope) rebind(owner *Frame, e *expr.Expr) *expr.Expr {
 			return nil
 		}
 		column := *s.bound(owner, node)
-		column.Name = node.Name
+		column.Name, column.Metadata = node.Name, node.Metadata
 		return &column
 	})
 }

@@ -203,7 +203,7 @@ func (a *aggregation) pass(in *table, keys []*expr.Expr, partial bool, feed func
 		if a.buffer == expr.ObjectBuffer && len(groups) >= maxObjectGroups {
 			out.Ordered, out.steady = false, false
 		}
-		if partial && a.buffer == expr.FixedBuffer {
+		if (partial || len(a.calls) == 0) && a.buffer == expr.FixedBuffer {
 			groups = a.fastMapFirst(out, groups, keys)
 		}
 		out.Partitions[p] = groups
@@ -211,7 +211,7 @@ func (a *aggregation) pass(in *table, keys []*expr.Expr, partial bool, feed func
 	return out
 }
 
-// fastMapFirst follows a partial HashAggregate, which keeps simple keys without
+// fastMapFirst follows a HashAggregate that gives no final values. It keeps simple keys without
 // NULLs in a map of their own, and empties that one first.
 func (a *aggregation) fastMapFirst(out *table, groups []types.Row, keys []*expr.Expr) []types.Row {
 	const (

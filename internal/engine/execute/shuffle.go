@@ -254,7 +254,7 @@ func coalesce(in *table, count int) *table {
 	if count < len(in.Partitions) {
 		out.Partitions = plan.Map(slice(in.Partitions, count), func(group [][]types.Row) []types.Row { return slices.Concat(group...) })
 	}
-	if in.origin != fresh && count > 1 && count < len(in.Partitions) { // Spark groups those by where their data lies
+	if in.origin != fresh && count > 1 && len(in.Partitions) > 1 { // Spark groups those by where their data lies
 		out.Ordered, out.Placed = false, false
 	}
 	out.Placed = out.Placed || count == 1

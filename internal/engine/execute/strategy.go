@@ -44,7 +44,6 @@ func (j *joiner) runChosen() (_ *table, known bool) {
 			streamed, built := j.in[1-build], j.in[build]
 			if streamed.origin == fresh { // it is on its way by then, and is read back sender by sender
 				streamed = j.receive(shuffles[1-build], true)
-				streamed.Placed, streamed.spread.doubtful = streamed.Placed && j.merges(), true
 				known = known && j.merges()
 			}
 			if built.origin == fresh {

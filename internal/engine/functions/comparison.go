@@ -73,11 +73,8 @@ func comparableOperands(c *call) {
 	for i, arg := range c.Args {
 		other := c.Args[1-i]
 		switch t := other.Type; {
-		case arg.Type.IsIntegral() && t.IsDecimal() && other.Kind == expr.LiteralKind && other.Value != nil:
-			// Spark turns the literal into a bigint, or the comparison into a constant.
-			if other.Value.(types.Decimal).Abs().Cmp(decimal.NewFromInt(math.MaxInt64)) > 0 || t.Scale > 18 {
-				panic(declineTypes(c))
-			}
+		case arg.Type.IsIntegral() && t.IsDecimal() && other.Kind == expr.LiteralKind && other.Value != nil && !c.Is("=") && !c.Is("<=>"):
+			c.Args[1-i] = wholeBound(c, other.Value.(types.Decimal), (c.Is(">") || c.Is("<=")) == (i == 0))
 		case c.Settings.ANSI || arg.Type != types.String:
 		case t.IsDecimal() && t.Scale > 0:
 			unifyTo(c, c.Args, types.Double)
@@ -90,6 +87,17 @@ func comparableOperands(c *call) {
 		unifyTo(c, c.Args, widerDecimal(left, right))
 	}
 	orderable(c)
+}
+
+// wholeBound returns the bigint that Spark puts for a decimal literal against which a whole number is ordered.
+func wholeBound(c *call, bound types.Decimal, down bool) *expr.Expr {
+	if bound.Abs().Cmp(decimal.NewFromInt(math.MaxInt64)) > 0 {
+		panic(declineTypes(c)) // Spark makes the comparison a constant
+	}
+	if down {
+		return expr.Literal(bound.Floor().IntPart(), types.Long)
+	}
+	return expr.Literal(bound.Ceil().IntPart(), types.Long)
 }
 
 func inList(c *call) {

@@ -43,7 +43,10 @@ func Optimize(root *plan.Node, query Query) *plan.Node {
 	case seen != nil:
 		panic(fault.Declined("an error in a constant that Spark may or may not evaluate"))
 	}
-	return o.evaluateLocal(dropSorts(node))
+	if unsorted := dropSorts(node); unsorted != node {
+		node = collapse(keepOnly(unsorted, node.Columns))
+	}
+	return o.evaluateLocal(node)
 }
 
 func (o *optimizer) round(node *plan.Node) *plan.Node {

@@ -30,6 +30,9 @@ func dropSorts(node *plan.Node) *plan.Node {
 		if len(keys) == 0 {
 			return node.Input()
 		}
+		if len(keys) == len(node.Exprs) {
+			return node.WithInputs(input)
+		}
 		return plan.New(plan.Sort{Global: op.Global, Directions: directions}, keys, nil, input)
 	case plan.Aggregate:
 		if slices.ContainsFunc(node.Exprs[op.Keys:], func(call *expr.Expr) bool {
