@@ -73,10 +73,12 @@ class Answers:
         self.conf: dict[str, str] = {}
         self.inputs: dict[str, Any] = {}
 
-    def table(self, schema: Any, rows: Sequence[Any]) -> Any:
+    def table(self, schema: Any, rows: Sequence[Any], kept: bool = True) -> Any:
         frame: Any = self.spark.createDataFrame(rows, schema)
-        # Keeping the RDD's rows saves a Python worker's trip for each case, unseen by the planner.
-        self.inputs[str(id(frame))] = frame._jdf.queryExecution().analyzed().rdd().cache()
+        # Keeping the RDD's rows saves a Python worker's trip for each case. The planner cannot
+        # tell, but coalesce can: it groups kept partitions by where they are.
+        if kept:
+            self.inputs[str(id(frame))] = frame._jdf.queryExecution().analyzed().rdd().cache()
         return frame
 
     def show(self, frame: Any, rows: int, truncate: int, vertical: bool) -> Any:

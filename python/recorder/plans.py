@@ -42,7 +42,7 @@ class Plans:
                 self.spark.client.release_session()
                 self.spark.client.close()
 
-    def table(self, schema: Any, rows: Sequence[Any]) -> Any:
+    def table(self, schema: Any, rows: Sequence[Any], kept: bool = True) -> Any:
         if isinstance(schema, str):
             if schema not in self.schemas:
                 self.schemas[schema] = self.spark._parse_ddl(schema)
