@@ -39,12 +39,8 @@ func sequence(c *call, v []any) any {
 		return evenSequence(start, stop, v[2].(int64))
 	case len(v) == 2:
 		return calendarSequence(c, start, stop, types.Interval{Days: direction})
-	case c.Args[2].Type == types.Calendar:
-		return calendarSequence(c, start, stop, v[2].(types.Interval))
-	case c.Args[2].Type.Kind == types.YearMonthKind:
-		return calendarSequence(c, start, stop, types.Interval{Months: v[2].(int64)})
 	}
-	return calendarSequence(c, start, stop, types.Interval{Days: v[2].(int64) / temporal.Day, Micros: v[2].(int64) % temporal.Day})
+	return calendarSequence(c, start, stop, asCalendar(v[2], c.Args[2].Type))
 }
 
 // declineStep stands for an error whose condition depends on how Spark plans the query.

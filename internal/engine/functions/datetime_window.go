@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -24,9 +23,6 @@ func init() {
 			Eval:   unary(func(window []any) int64 { return window[1].(int64) - 1 })},
 
 		{Name: "time_bucket", Args: bucketArgs, Result: likeArg(1), Eval: timeBucket},
-
-		{Name: "datetime_sequence", Internal: true, Args: datetimeSequenceArgs, Display: shownAs("sequence"), Eval: datetimeSequence,
-			Result: func(c *call) *types.Type { return types.ArrayOf(c.Args[0].Type, false) }},
 	})
 }
 
@@ -130,52 +126,4 @@ func timeBucket(c *call, v []any) any {
 		bucket++
 	}
 	return start(bucket)
-}
-
-// datetimeSequenceArgs takes the arguments of a call of sequence with a date or timestamp at either end.
-func datetimeSequenceArgs(c *call) {
-	args(anyType, anyType, optional(anyType))(c)
-	if !unify(c, c.Args[:2]) || !c.Args[0].Type.IsDatetime() ||
-		len(c.Args) == 3 && !c.Args[2].Type.IsInterval() && c.Args[2].Type != types.Calendar {
-		panic(declineTypes(c))
-	}
-}
-
-func datetimeSequence(c *call, v []any) any {
-	t, start, stop := c.Args[0].Type, v[0].(int64), v[1].(int64)
-	step := types.Interval{Days: 1}
-	if len(v) == 3 {
-		step = asCalendar(v[2], c.Args[2].Type)
-	} else if start > stop {
-		step.Days = -1
-	}
-	// Dates step through timestamps in the session's zone, unless the step is whole days.
-	zone := c.Settings.Zone
-	if t == types.TimestampNTZ || t == types.Date && step.Months == 0 && step.Micros == 0 {
-		zone = time.UTC
-	}
-	if t == types.Date {
-		start, stop = temporal.StartOfDay(start, zone), temporal.StartOfDay(stop, zone)
-	}
-	// Spark judges the step's direction with months of 28 days.
-	stride := temporal.Exact(step.Months*28+step.Days, temporal.Day, step.Micros)
-	direction := cmp.Compare(stride, 0)
-	if direction == 0 || direction == cmp.Compare(start, stop) || t == types.Date && step.Months == 0 && step.Days == 0 {
-		panic(fault.Declined("a sequence of dates or timestamps whose step does not lead to its end"))
-	}
-	checkLength(temporal.Exact(start, -1, stop) / stride)
-	var elements []any
-	for at := start; cmp.Compare(at, stop) != direction; {
-		if t == types.Date {
-			at = temporal.DateOf(temporal.Wall(at, zone))
-		}
-		elements = append(elements, at)
-		checkLength(int64(len(elements)))
-		steps, fits := temporal.AddUnits(types.Interval{}, int64(len(elements)), step)
-		if !fits {
-			panic(intervalOverflows())
-		}
-		at = temporal.Add(start, steps, zone)
-	}
-	return elements
 }
