@@ -72,6 +72,8 @@ func (s *scope) aggregating(g *grouping) *Frame {
 func (a *Analyzer) aggregate(g *grouping) *plan.Node {
 	checkKeys("a grouping", g.keys)
 	input := supplying(g.input.Node, slices.Concat(g.keys, valuesOf(g.items))...)
+	g = new(*g) // the caller keeps it as it was asked for
+	input, g.keys, g.items = a.timeWindowing(input, g.keys, g.items)
 	b := &aggregation{}
 	if g.sets != nil {
 		input = b.expand(a, input, g)

@@ -130,7 +130,8 @@ func (s *scope) selecting(items []item) *Frame {
 		return s.aggregating(&grouping{input: s.frame, items: items})
 	}
 	s.checkAmbiguity(!slices.ContainsFunc(values, func(e *expr.Expr) bool { return e.Any(special) }))
-	return s.frame.then(computing(supplying(s.frame.Node, values...), items))
+	input, _, items := s.timeWindowing(supplying(s.frame.Node, values...), nil, items)
+	return s.frame.then(computing(input, items))
 }
 
 func valuesOf(items []item) []*expr.Expr {

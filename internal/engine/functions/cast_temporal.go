@@ -75,6 +75,8 @@ func temporalConversion(settings *conf.Settings, from, to *types.Type, mode Cast
 		return func(value any) any { return timestampToNumber(value.(int64), to, mode) }
 	case to == types.Timestamp:
 		return func(value any) any { return numberToTimestamp(value, mode) }
+	case from.IsInterval() && to.IsInterval() && temporal.Unit(to) == temporal.Second:
+		return unchanged
 	case from.IsInterval() && to.IsInterval():
 		return func(value any) any { return value.(int64) - value.(int64)%temporal.Unit(to) }
 	case from.IsInterval():
