@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 )
 
@@ -78,10 +79,14 @@ func (r *request) storageLevel(relation *pb.Relation) *pb.StorageLevel {
 
 // outdateCachedFiles precedes any command that may write. Spark refreshes the caches of what it writes.
 func (r *request) outdateCachedFiles() {
+	r.outdateCaches(func(*files.Table) bool { return true })
+}
+
+func (r *request) outdateCaches(affected func(*files.Table) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for node, entry := range r.caches {
-		if node.Any(plan.Is[plan.Scan]) {
+		if reads(node, affected) {
 			r.caches[node] = &cache{entry.Cache, entry.level, true}
 		}
 	}

@@ -18,9 +18,7 @@ func (r *request) command(command *pb.Command) *Result {
 		analyze.Understood(c.CreateDataframeView)
 		r.createView(c.CreateDataframeView)
 	case *pb.Command_WriteOperation:
-		r.outdateCachedFiles()
-		analyze.Understood(c.WriteOperation)
-		r.write(c.WriteOperation)
+		return r.write(c.WriteOperation)
 	default:
 		r.outdateCachedFiles()
 		panic(analyze.DeclineKind("the command", command))

@@ -41,6 +41,7 @@ type recording struct {
 	MayDecline string `json:"may_decline"`
 	Conf       map[string]string
 	Steps      [][]byte
+	Files      map[string][]byte
 	Answer     answer
 }
 
@@ -128,6 +129,10 @@ func TestRecorded(t *testing.T) {
 
 // replay sends a case as the shim does: each frame is pinned when it is built.
 func replay(t testing.TB, r recording, dir string) (result *engine.Result, when string, err error) {
+	for name, content := range r.Files {
+		path := filepath.Join(dir, name)
+		must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)))
+	}
 	session := engine.NewSession()
 	settings := map[string]string{"sparkproof.classic": "true", "sparkproof.cwd": dir}
 	maps.Copy(settings, r.Conf)

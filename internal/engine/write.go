@@ -2,9 +2,71 @@ package engine
 
 import (
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine/analyze"
+	"github.com/sparkproof/sparkproof/internal/engine/execute"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
+	"github.com/sparkproof/sparkproof/internal/engine/plan"
 )
 
-func (r *request) write(write *pb.WriteOperation) {
-	panic(fault.Declined("writing %s", write.GetSource()))
+var saveModes = map[pb.WriteOperation_SaveMode]files.Mode{
+	pb.WriteOperation_SAVE_MODE_UNSPECIFIED:     files.ErrorIfExists,
+	pb.WriteOperation_SAVE_MODE_ERROR_IF_EXISTS: files.ErrorIfExists,
+	pb.WriteOperation_SAVE_MODE_APPEND:          files.Append,
+	pb.WriteOperation_SAVE_MODE_OVERWRITE:       files.Overwrite,
+	pb.WriteOperation_SAVE_MODE_IGNORE:          files.Ignore,
+}
+
+func (r *request) write(write *pb.WriteOperation) *Result {
+	// Until the path is known, a decline may lead Spark to write anywhere.
+	affected := func(*files.Table) bool { return true }
+	defer func() { r.outdateCaches(affected) }()
+
+	analyze.Understood(write)
+	mode, known := saveModes[write.GetMode()]
+	if !known {
+		panic(fault.Declined("the save mode %s", write.GetMode()))
+	}
+	root := r.analyzer.Relation(write.GetInput()).Node
+	var query *plan.Node
+	if fault.Try(func() { query = r.optimize(root) }) != nil {
+		panic(failingWrite())
+	}
+	output := files.Prepare(r.settings, files.Write{
+		Format: write.GetSource(), Path: write.GetPath(), Mode: mode, PartitionBy: write.GetPartitioningColumns(), Options: write.GetOptions(),
+	}, root.Schema())
+	if output == nil {
+		affected = func(*files.Table) bool { return false }
+		return &Result{}
+	}
+	affected = output.Changes
+	if reads(query, output.Destroys) {
+		panic(fault.Declined("overwriting files that the same query reads"))
+	}
+
+	var answer *execute.Result
+	if fault.Try(func() { answer = execute.Run(r.ctx, query, r.settings, r.now) }) != nil {
+		panic(failingWrite())
+	}
+	// Spark sorts by the partition columns, and may then drop the query's own sort.
+	resorted := len(write.GetPartitioningColumns()) > 0 && query.Any(plan.Is[plan.Sort])
+	output.Commit(answer.Partitions, answer.Ordered && answer.Placed && !resorted)
+	return &Result{Unordered: !answer.Placed || answer.Chosen}
+}
+
+// failingWrite declines because Spark has made or emptied the folder by the time that it fails.
+func failingWrite() *fault.Decline { return fault.Declined("a write whose query fails") }
+
+// reads reports whether running a plan reads a table of files that passes a test.
+func reads(root *plan.Node, test func(*files.Table) bool) bool {
+	return root.Any(func(node *plan.Node) bool {
+		switch op := node.Op.(type) {
+		case plan.Scan:
+			source, ok := op.Source.(*analyze.FileSource)
+			return !ok || test(source.Table)
+		case plan.Cached:
+			return op.Cache.Result.Load() == nil && reads(op.Cache.Plan, test)
+		}
+		return false
+	})
 }

@@ -1,10 +1,87 @@
 package analyze
 
 import (
+	"slices"
+	"time"
+
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
+	"github.com/sparkproof/sparkproof/internal/engine/functions"
+	"github.com/sparkproof/sparkproof/internal/engine/plan"
+	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
+// FileSource is the [plan.Source] of a table of files.
+type FileSource struct {
+	*files.Table
+	places plan.Layout // in the table's schema
+}
+
 func (a *Analyzer) files(source *pb.Read_DataSource) *Frame {
-	panic(fault.Declined("reading %s", source.GetFormat()))
+	var schema *types.Type
+	if source.GetSchema() != "" {
+		if schema = Schema(source.GetSchema()); schema.Kind != types.StructKind {
+			panic(fault.Declined("reading files with a schema that is not a struct"))
+		}
+	}
+	table := files.Open(a.settings, source.GetFormat(), source.GetPaths(), source.GetOptions(), schema)
+	columns := plan.Columns(table.Schema)
+	return newFrame(plan.New(plan.Scan{Source: &FileSource{table, plan.LayoutOf(columns)}}, nil, columns))
+}
+
+// Read implements [plan.Source].
+func (s *FileSource) Read(now time.Time, columns, filters []*expr.Expr) ([]func() []types.Row, bool) {
+	request := files.Request{Columns: plan.Map(columns, func(c *expr.Expr) int { return s.places[c.ID] })}
+	var pruning []*expr.Expr
+	for _, filter := range filters {
+		if !filter.Deterministic() {
+			continue
+		}
+		if implied := s.onPartitions(filter); implied != nil {
+			pruning = append(pruning, implied)
+		}
+		filter.Columns(func(column *expr.Expr) {
+			if s.isData(column) {
+				request.Filtered = append(request.Filtered, column.Name)
+			}
+		})
+		if filter.Kind == expr.CallKind && (filter.Is("isnotnull") || filter.Function.Strict()) && len(filter.Args) > 0 && s.isData(filter.Args[0]) {
+			request.NotNull = append(request.NotNull, filter.Args[0].Name)
+		}
+	}
+	conditions := (&expr.Compiler{Layout: plan.LayoutOf(columns), Now: now}).All(pruning)
+	request.Keep = func(row types.Row) (keep bool) {
+		fails := func(condition expr.Evaluator) bool { return condition(row) != true }
+		if fault.Try(func() { keep = !slices.ContainsFunc(conditions, fails) }) != nil {
+			panic(fault.Declined("an error in a filter on partition columns"))
+		}
+		return keep
+	}
+	return s.Scan(request)
+}
+
+func (s *FileSource) isData(e *expr.Expr) bool {
+	return e.Kind == expr.ColumnKind && !s.IsPartition(s.places[e.ID])
+}
+
+// onPartitions returns what a condition implies of the partition columns alone, or nil.
+func (s *FileSource) onPartitions(condition *expr.Expr) *expr.Expr {
+	if !condition.Any(s.isData) {
+		return condition
+	}
+	if !condition.Is("and") && !condition.Is("or") {
+		return nil
+	}
+	switch left, right := s.onPartitions(condition.Args[0]), s.onPartitions(condition.Args[1]); {
+	case left != nil && right != nil:
+		return functions.Call(condition.Settings, condition.Function.Name, left, right)
+	case condition.Is("or"):
+		return nil
+	case left != nil:
+		return left
+	default:
+		return right
+	}
 }

@@ -21,6 +21,7 @@ var understood = map[protoreflect.Name]string{
 	"LocalRelation": "data schema",
 	"Range":         "start end step num_partitions",
 	"Read":          "named_table data_source",
+	"DataSource":    "format schema options paths",
 	"NamedTable":    "unparsed_identifier",
 	"SubqueryAlias": "input alias",
 	"Hint":          "input name parameters",
@@ -78,6 +79,7 @@ var understood = map[protoreflect.Name]string{
 	"WindowFrame":                   "frame_type lower upper",
 	"FrameBoundary":                 "current_row unbounded value",
 
+	"WriteOperation":             "input source path mode partitioning_columns options",
 	"CreateDataFrameViewCommand": "input name replace",
 }
 

@@ -16,6 +16,10 @@ import (
 
 func (j *joiner) choose() *table {
 	out, known := j.runChosen()
+	// Of two small sides the smaller is broadcast, and files of ours differ in size from Spark's.
+	if j.canBuild(left) && j.canBuild(right) && (j.fits(left) && j.fits(right) || j.Hints[left] == plan.Broadcast && j.Hints[right] == plan.Broadcast) {
+		known = known && !j.node.Any(sizeIsRough)
+	}
 	if slices.Contains(j.Hints[:], plan.OtherHint) || !known {
 		out.Ordered, out.Placed, out.spread.doubtful = false, false, true
 	}
@@ -153,7 +157,8 @@ func estimate(node *plan.Node) float64 {
 	case plan.Sliced:
 		return math.MaxInt64
 	case plan.Scan:
-		return float64(op.Source.Size())
+		size, _ := op.Source.Size()
+		return float64(size)
 	case plan.Cached:
 		return estimate(op.Cache.Plan)
 	case plan.Generate, plan.Filter, plan.Sort, plan.Repartition:

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
@@ -42,11 +43,14 @@ type Scan struct {
 
 // Source is a listing of files.
 type Source interface {
-	// Size returns the bytes that Spark's planner assumes.
-	Size() int64
-	// Read returns the partitions, and whether they and their order are surely
-	// Spark's. The filters are those just above the scan; it need not apply them.
-	Read(settings *conf.Settings, columns, filters []*expr.Expr) (partitions [][]types.Row, exact bool)
+	// Size returns the bytes that Spark's planner assumes, and whether they
+	// would be the same had Spark written all the files.
+	Size() (bytes int64, exact bool)
+	// Partitioned reports whether folders give some of the columns.
+	Partitioned() bool
+	// Read returns what reads each partition, and whether they and their order are
+	// surely Spark's. The filters are those just above the scan; it need not apply them.
+	Read(now time.Time, columns, filters []*expr.Expr) (partitions []func() []types.Row, exact bool)
 }
 
 // Cached is the result of a plan, which runs whole and is kept. Defines are the plan's columns.

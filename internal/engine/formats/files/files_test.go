@@ -85,7 +85,7 @@ func TestOverwriteOfItsOwnInputIsSeenThroughALink(t *testing.T) {
 	check(os.Symlink(filepath.Join(settings.Dir, "t"), filepath.Join(settings.Dir, "link")))
 	table := Open(settings, "", []string{"link"}, nil, nil)
 	for path, want := range map[string]bool{"t": true, ".": true, "t/inner": false, "t2": false} {
-		if _, destroys := Prepare(settings, Write{Path: path, Mode: Overwrite}, pairs).Touches(table); destroys != want {
+		if destroys := Prepare(settings, Write{Path: path, Mode: Overwrite}, pairs).Destroys(table); destroys != want {
 			t.Errorf("overwriting %s destroys the input: %v, want %v", path, destroys, want)
 		}
 	}

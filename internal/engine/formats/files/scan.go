@@ -53,6 +53,10 @@ func (t *Table) Scan(request Request) (partitions []func() []types.Row, ordered 
 	files := slices.DeleteFunc(slices.Clone(t.files), func(f *file) bool {
 		return f.size == 0 || request.Keep != nil && !request.Keep(s.arrange(make(types.Row, len(s.wanted.Fields)), f))
 	})
+	// With all its files gone, a query fails however few rows it wants.
+	if len(files) > 0 && !slices.ContainsFunc(files, func(f *file) bool { return exists(f.path) }) {
+		panic(files[0].gone())
+	}
 	tasks, ordered := pack(files, s.reader.splits, t.settings.Parallelism)
 	for _, task := range tasks {
 		partitions = append(partitions, func() (rows []types.Row) {
@@ -99,7 +103,7 @@ func (s *scan) arrange(data types.Row, f *file) types.Row {
 
 func (s *scan) read(part split) (rows []types.Row) {
 	if !exists(part.path) {
-		panic(missingFile.New("The file %s has gone since the DataFrame was made. Make the DataFrame again.", part.path))
+		panic(part.gone())
 	}
 	if raised := fault.Try(func() { rows = s.reader.read(s, part) }); raised != nil && len(s.Filtered) > 0 {
 		panic(fault.Declined("a malformed record that a filter may spare"))
@@ -110,6 +114,10 @@ func (s *scan) read(part split) (rows []types.Row) {
 		rows[i] = s.arrange(row, part.file)
 	}
 	return rows
+}
+
+func (f *file) gone() *fault.Error {
+	return missingFile.New("The file %s has gone since the DataFrame was made. Make the DataFrame again.", f.path)
 }
 
 func (s *scan) spend(values int) {

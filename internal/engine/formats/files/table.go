@@ -145,6 +145,9 @@ func (t *Table) Size() (bytes int64, exact bool) {
 	return bytes, !slices.ContainsFunc(t.files, (*file).oddSize)
 }
 
+// Partitioned reports whether the folders give any column.
+func (t *Table) Partitioned() bool { return t.partitions != nil }
+
 // IsPartition reports whether the folders give the schema's i-th column.
 func (t *Table) IsPartition(i int) bool { return indexOf(t.partitions, t.Schema.Fields[i].Name) >= 0 }
 

@@ -149,13 +149,16 @@ func (o *Output) splitColumns() *types.Type {
 	return types.StructOf(fields...)
 }
 
-// Touches reports whether the write may add to or remove a table's files, and
-// whether Spark would delete some before it reads them.
-func (o *Output) Touches(t *Table) (changes, destroys bool) {
+// Changes reports whether the write may add or remove files at a table's paths.
+func (o *Output) Changes(t *Table) bool {
 	target := resolved(o.path)
-	changes = slices.ContainsFunc(t.roots, func(root string) bool { return within(resolved(root), target) || within(target, resolved(root)) })
-	destroys = o.replaces && slices.ContainsFunc(t.files, func(f *file) bool { return within(f.path, o.path) || within(resolved(f.path), target) })
-	return changes || destroys, destroys
+	return o.Destroys(t) || slices.ContainsFunc(t.roots, func(root string) bool { return within(resolved(root), target) || within(target, resolved(root)) })
+}
+
+// Destroys reports whether Spark deletes some of a table's files before it runs the query.
+func (o *Output) Destroys(t *Table) bool {
+	target := resolved(o.path)
+	return o.replaces && slices.ContainsFunc(t.files, func(f *file) bool { return within(f.path, o.path) || within(resolved(f.path), target) })
 }
 
 func resolved(path string) string {
@@ -174,10 +177,7 @@ func (o *Output) Commit(tasks [][]types.Row, ordered bool) {
 	groups := make([]map[string][]types.Row, len(tasks))
 	for i, rows := range tasks {
 		groups[i] = o.group(rows, i == 0)
-		// Spark sorts a task's rows by partition, and a NULL unsettles the order of the others.
-		for folder := range groups[i] {
-			ordered = ordered && (len(groups[i]) == 1 || !strings.Contains(folder, nullPartition))
-		}
+		ordered = ordered && keepsOrder(groups[i])
 	}
 	job, counter := newJob(ordered, o.sameBytes), "-c"
 	if o.partitions != nil {
@@ -214,6 +214,16 @@ func (o *Output) group(rows []types.Row, first bool) map[string][]types.Row {
 		groups[folder] = append(groups[folder], data)
 	}
 	return groups
+}
+
+// keepsOrder reports whether Spark's sort of a task's rows by folder leaves
+// those of each folder in order. A NULL unsettles the others.
+func keepsOrder(groups map[string][]types.Row) bool {
+	var hasNull, hasSeveral bool
+	for folder, rows := range groups {
+		hasNull, hasSeveral = hasNull || strings.Contains(folder, nullPartition), hasSeveral || len(rows) > 1
+	}
+	return len(groups) == 1 || !hasNull || !hasSeveral
 }
 
 func (o *Output) folder(row types.Row) string {

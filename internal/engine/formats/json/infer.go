@@ -108,10 +108,10 @@ func (c *Codec) widenFields(s *Shape, v *value) {
 	}
 	seen := make(map[string]bool, len(v.names))
 	for i, name := range v.names {
-		if seen[strings.ToLower(name)] {
+		if seen[name] {
 			panic(fault.Declined("inferring a schema from a JSON object with a repeated key"))
 		}
-		if seen[strings.ToLower(name)] = true; s.fields[name] == nil {
+		if seen[name] = true; s.fields[name] == nil {
 			s.fields[name] = &Shape{}
 		}
 		c.widen(s.fields[name], &v.items[i])
@@ -168,7 +168,12 @@ func (c *Codec) settle(s *Shape) *types.Type {
 		}
 	case object:
 		var fields []types.Field
+		seen := map[string]bool{}
 		for _, name := range slices.SortedFunc(maps.Keys(s.fields), compareAsJava) {
+			if seen[strings.ToLower(name)] { // Spark merges them, or not, by what other keys their objects have
+				panic(fault.Declined("inferring a schema from JSON keys that differ only in case"))
+			}
+			seen[strings.ToLower(name)] = true
 			if t := c.settle(s.fields[name]); t != nil && name != "" {
 				fields = append(fields, types.Field{Name: name, Type: t, Nullable: true})
 			}
