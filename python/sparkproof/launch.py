@@ -48,6 +48,8 @@ def _launch(conf: Any, launch_jvm: Callable[[Any], Any]) -> Any:
         if obstacle is not None:
             evidence.refuse(obstacle)
         run.record("classic", text=reason)
+    # Otherwise workers get the python3 on PATH, though we may have found one that is not activated.
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     conf = conf or pyspark.SparkConf()
     for key, value in run.CONF.items():
         conf.setIfMissing(key, value)

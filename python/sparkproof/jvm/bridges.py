@@ -78,11 +78,11 @@ class PythonSQLUtils(Java):
         return lambda_variable(name)
 
     def lambdaFunction(self, body: Column, variables: list[Column]) -> Column:
-        arguments = [variable.node["unresolved_named_lambda_variable"] for variable in variables]
-        return Column({"lambda_function": {"function": body.node, "arguments": arguments}}, [body])
+        arguments = [variable.message["unresolved_named_lambda_variable"] for variable in variables]
+        return Column({"lambda_function": {"function": body.message, "arguments": arguments}}, [body])
 
     def namedArgumentExpression(self, key: str, value: Column) -> Column:
-        return Column({"named_argument_expression": {"key": key, "value": value.node}}, [value])
+        return Column({"named_argument_expression": {"key": key, "value": value.message}}, [value])
 
     def readArrowStreamFromFile(self, path: str) -> bytes:
         with open(path, "rb") as file:

@@ -52,11 +52,11 @@ def call(name: str, *arguments: Any, **flags: bool) -> Column:
 
 
 def nodes(columns: Iterable[Column]) -> list[Node]:
-    return [column.node for column in columns]
+    return [column.message for column in columns]
 
 
 def sort_order(column: Column) -> Node:
-    order: Node = (column if "sort_order" in column.node else column.asc()).node["sort_order"]
+    order: Node = (column if "sort_order" in column.message else column.asc()).message["sort_order"]
     return order
 
 
@@ -81,12 +81,12 @@ def _test(name: str) -> Callable[[Column], Column]:
 
 def _order(direction: str, nulls: str) -> Callable[[Column], Column]:
     order = {"direction": "SORT_DIRECTION_" + direction, "null_ordering": "SORT_NULLS_" + nulls}
-    return lambda self: Column({"sort_order": {"child": self.node, **order}}, [self])
+    return lambda self: Column({"sort_order": {"child": self.message, **order}}, [self])
 
 
 class Column(Java):
-    def __init__(self, node: Node, parts: Iterable[Column] = ()) -> None:
-        self.node = node
+    def __init__(self, message: Node, parts: Iterable[Column] = ()) -> None:
+        self.message = message
         self.bindings: tuple[Binding, ...] = ()
         self.subqueries: tuple[Frame, ...] = ()
         for part in parts:
@@ -117,7 +117,7 @@ class Column(Java):
 
     def _equality(self, operator: str, other: Any) -> Column:
         result = call(operator, self, other)
-        plain = isinstance(other, Column) and all("unresolved_attribute" in c.node for c in (self, other))
+        plain = isinstance(other, Column) and all("unresolved_attribute" in c.message for c in (self, other))
         if plain and len(result.bindings) == 2:
             left, right = result.bindings
             if left.name == right.name:
@@ -136,23 +136,23 @@ class Column(Java):
     def isin(self, values: list[Column] | Frame) -> Column:
         if isinstance(values, (list, tuple)):
             return call("in", self, *values)
-        function = self.node.get("unresolved_function", {})
-        operands = function["arguments"] if function.get("function_name") == "struct" else [self.node]
-        return Column(values.subquery("IN", operands).node, [self, values.subquery("IN")])
+        function = self.message.get("unresolved_function", {})
+        operands = function["arguments"] if function.get("function_name") == "struct" else [self.message]
+        return Column(values.subquery("IN", operands).message, [self, values.subquery("IN")])
 
     def apply(self, key: Any) -> Column:
         key = lit(key)
-        return Column({"unresolved_extract_value": {"child": self.node, "extraction": key.node}}, [self, key])
+        return Column({"unresolved_extract_value": {"child": self.message, "extraction": key.message}}, [self, key])
 
     getItem = getField = apply
 
     def withField(self, name: str, value: Column) -> Column:
-        update = {"struct_expression": self.node, "field_name": name, "value_expression": value.node}
+        update = {"struct_expression": self.message, "field_name": name, "value_expression": value.message}
         return Column({"update_fields": update}, [self, value])
 
     def dropFields(self, names: list[str]) -> Column:
         require(names, "dropping no fields")
-        node = self.node
+        node = self.message
         for name in names:
             node = {"update_fields": {"struct_expression": node, "field_name": name}}
         return Column(node, [self])
@@ -160,7 +160,7 @@ class Column(Java):
     def as_(self, name: str | list[str], metadata: Metadata | None = None) -> Column:
         names = [name] if isinstance(name, str) else list(name)
         text = None if metadata is None else metadata.json()
-        return Column({"alias": {"expr": self.node, "name": names, "metadata": text}}, [self])
+        return Column({"alias": {"expr": self.message, "name": names, "metadata": text}}, [self])
 
     def cast(self, to: str | DataType) -> Column:
         return self._cast(to, None)
@@ -169,7 +169,7 @@ class Column(Java):
         return self._cast(to, "EVAL_MODE_TRY")
 
     def _cast(self, to: str | DataType, mode: str | None) -> Column:
-        cast: Node = {"expr": self.node, "eval_mode": mode}
+        cast: Node = {"expr": self.message, "eval_mode": mode}
         if isinstance(to, str):
             context: Any = SparkContext._active_spark_context
             context._jsc.parser().check_type(to)
@@ -185,15 +185,15 @@ class Column(Java):
         return self._extend_when("otherwise", lit(value))
 
     def _extend_when(self, method: str, *more: Column) -> Column:
-        function = self.node.get("unresolved_function", {})
+        function = self.message.get("unresolved_function", {})
         if function.get("function_name") != "when" or len(function["arguments"]) % 2:
             raise errors.illegal_argument(f"{method}() must follow when(), and not otherwise()")
         function = {**function, "arguments": function["arguments"] + nodes(more)}
-        return Column({**self.node, "unresolved_function": function}, [self, *more])
+        return Column({**self.message, "unresolved_function": function}, [self, *more])
 
     def over(self, window: WindowSpec) -> Column:
         node = {
-            "window_function": self.node,
+            "window_function": self.message,
             "partition_spec": nodes(window._partition),
             "order_spec": [sort_order(column) for column in window._order],
             "frame_spec": window._frame,
@@ -201,7 +201,7 @@ class Column(Java):
         return Column({"window": node}, [self, *window._partition, *window._order])
 
     def toString(self) -> str:
-        return describe(self.node, any(binding.frame.lineage.qualified for binding in self.bindings))
+        return describe(self.message, any(binding.frame.lineage.qualified for binding in self.bindings))
 
 
 class Metadata(Java):

@@ -155,7 +155,7 @@ class WriterV2(_Options):
     overwritePartitions = _writing_table("OVERWRITE_PARTITIONS")
 
     def overwrite(self, condition: Column) -> None:
-        self._write("OVERWRITE", overwrite_condition=condition.node)
+        self._write("OVERWRITE", overwrite_condition=condition.message)
 
     def _write(self, mode: str, **fields: Node) -> None:
         write = {**self._fields, "options": self._options, "mode": "MODE_" + mode, **fields}

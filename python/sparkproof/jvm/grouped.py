@@ -21,7 +21,7 @@ _LARGEST_ORDERED_MAP = 4  # Scala keeps the order of a Map up to this size
 
 def udf_of(column: Column) -> Node:
     """Returns the function of a call whose arguments are all the frame's columns."""
-    udf: Node = column.node["common_inline_user_defined_function"]
+    udf: Node = column.message["common_inline_user_defined_function"]
     return udf
 
 
@@ -77,7 +77,7 @@ class Grouped(Java):
     def pivot(self, name: str, values: list[Any] | None = None) -> Grouped:
         require(self._kind == "GROUPBY", "a pivot that does not follow groupBy")
         require(values is None or values, "a pivot on no values")
-        pivot = {"col": self._frame.apply(name).node, "values": [literal(v) for v in values or ()]}
+        pivot = {"col": self._frame.apply(name).message, "values": [literal(v) for v in values or ()]}
         return Grouped(self._frame, "PIVOT", self._keys, pivot=pivot)
 
     def flatMapGroupsInPandas(self, udf: Column) -> Frame:

@@ -119,7 +119,7 @@ class Session(Java):
     def sql(self, query: str, arguments: list[Column] | dict[str, Column]) -> Frame:
         sql: Node = {"query": query}
         if isinstance(arguments, dict):
-            sql["named_arguments"] = {name: column.node for name, column in arguments.items()}
+            sql["named_arguments"] = {name: column.message for name, column in arguments.items()}
         else:
             sql["pos_arguments"] = nodes(arguments)
         if not re.match(r"\s*\(*\s*(select|values)\b", query, re.IGNORECASE):  # it may be a command
@@ -168,7 +168,7 @@ class UDFRegistration(Java):
         self._session = session
 
     def registerPython(self, name: str, udf: UserDefinedPythonFunction) -> None:
-        self._session.command(register_function={**udf.node, "function_name": name})
+        self._session.command(register_function={**udf.message, "function_name": name})
 
 
 class Sessions(Java):

@@ -67,4 +67,4 @@ class StatFunctions(Java):
         if isinstance(column, str):
             column = self._frame.apply(column)
         strata = [{"stratum": literal(key), "fraction": share} for key, share in fractions.items()]
-        return self._frame.derive("sample_by", [column], col=column.node, fractions=strata, seed=seed)
+        return self._frame.derive("sample_by", [column], col=column.message, fractions=strata, seed=seed)

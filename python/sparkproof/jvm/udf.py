@@ -97,10 +97,10 @@ class UserDefinedPythonFunction(Java):
         self, name: str, function: PythonFunction, result: DataType, kind: int, deterministic: bool
     ) -> None:
         udf = {**function._fields, "output_type": datatypes.to_message(result.json()), "eval_type": kind}
-        self.node: Node = {"function_name": name, "deterministic": deterministic, "python_udf": udf}
+        self.message: Node = {"function_name": name, "deterministic": deterministic, "python_udf": udf}
 
     def apply(self, arguments: list[Column]) -> Column:
-        udf = {**self.node, "arguments": nodes(arguments)}
+        udf = {**self.message, "arguments": nodes(arguments)}
         return Column({"common_inline_user_defined_function": udf}, arguments)
 
 

@@ -62,6 +62,8 @@ class _Server:
                 session._setupstate.teardown_exact(item)
                 successor = following and (find(following) or item.parent)
                 self._reports += runtestprotocol(item, log=False, nextitem=successor)
+            for report in self._reports:  # this is where pytest fails a test for its subtests
+                session.config.hook.pytest_report_teststatus(report=report, config=session.config)
             sys.stdout.flush()
             self._link.send(self._serialize(session.config, self._reports))
         return True
