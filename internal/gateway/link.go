@@ -151,15 +151,11 @@ func (s *session) connect(ctx context.Context, reason string) (*link, error) {
 		return nil, err
 	}
 	l := newLink(s, h, twin)
-	// This first call also shows whether a cluster is there.
-	reported, err := twin.Settings(ctx)
-	if err != nil {
-		l.close()
-		return nil, err
-	}
-	for key, value := range first {
-		if h.Local() && settings.Settable(key) && key != settings.Master && reported[key] == value {
-			l.settings[key] = value
+	if h.Local() {
+		for key, value := range first {
+			if settings.Settable(key) && key != settings.Master {
+				l.settings[key] = value
+			}
 		}
 	}
 	s.link.Store(l)

@@ -25,6 +25,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.classic.Dataset;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.connect.planner.SparkConnectPlanner;
@@ -47,6 +48,7 @@ import scala.jdk.javaapi.CollectionConverters;
  */
 public class Host implements RelationPlugin {
   private static final Map catalogs = new HashMap(); // id to the SparkSession that owns it
+  private static final TreeNodeTag FRAME = new TreeNodeTag("sparkproof_frame");
   private static SparkContext spark;
   private static ClassLoader loader;
 
@@ -114,12 +116,18 @@ public class Host implements RelationPlugin {
     }
     Dataset frame = Dataset.ofRows(holder.session(), planner.transformRelation(relation));
     LogicalPlan plan = frame.logicalPlan();
-    // A step that changes nothing analyzes to its input's own node. Each frame needs a node to
-    // itself, because Connect tags nodes with the plan ids by which columns find them.
-    Option tag = plan.getTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG());
-    if (tag.isDefined() && !tag.get().equals(Long.valueOf(relation.getCommon().getPlanId()))) {
+    // Columns find their frames by the plan ids on nodes. A step that changes nothing analyzes to
+    // its input's own node, and may put its id there: give the id back, and the step a node.
+    TreeNodeTag planId = LogicalPlan$.MODULE$.PLAN_ID_TAG();
+    Long id = Long.valueOf(relation.getCommon().getPlanId());
+    Option owner = plan.getTagValue(FRAME);
+    if (owner.isDefined()) {
+      plan.setTagValue(planId, owner.get());
+    }
+    if (owner.isDefined() || plan.getTagValue(planId).isDefined() && !plan.getTagValue(planId).get().equals(id)) {
       frame = Dataset.ofRows(holder.session(), new Project(plan.output(), plan));
     }
+    frame.logicalPlan().setTagValue(FRAME, id);
     holder.cacheDataFrameById(args[0], frame);
     return frame.logicalPlan();
   }

@@ -7,7 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
@@ -21,7 +24,8 @@ const adminSession = "00000000-0000-4000-8000-000000000000"
 // Server is a Spark that this process may use: a leased JVM, which runs
 // Host.java, or somebody else's cluster, which takes plain plans only.
 type Server struct {
-	client *connect.Client
+	client      *connect.Client
+	unreachable atomic.Bool
 
 	slot    slot // empty for a cluster, as are the fields below
 	admin   *connect.Session
@@ -40,7 +44,7 @@ func Remote(endpoint connect.Endpoint) (*Server, error) {
 func (s *Server) Local() bool { return s.slot != "" }
 
 // Dead reports whether the server is known to be gone.
-func (s *Server) Dead() bool { return s.Local() && !s.slot.alive() }
+func (s *Server) Dead() bool { return s.unreachable.Load() || s.Local() && !s.slot.alive() }
 
 // Close gives the server back. A JVM stays warm, wiped of this process's sessions.
 func (s *Server) Close() error {
@@ -111,7 +115,11 @@ func Warehouse(catalog string) (string, error) {
 func (s *Server) Open(ctx context.Context, catalog Catalog) (*Session, error) {
 	session := &Session{Session: s.client.NewSession(), server: s}
 	if !s.Local() {
-		return session, nil
+		_, err := session.Settings(ctx)
+		if status.Code(err) == codes.Unavailable {
+			s.unreachable.Store(true) // this connection would now wait ever longer to try again
+		}
+		return session, err
 	}
 	// The marker lets a later run remove the folder if this one is killed.
 	if err := writePrivate(s.slot.path("catalogs", catalog.ID), ""); err != nil {

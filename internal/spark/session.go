@@ -148,7 +148,11 @@ func (s *Session) SetWorkers(ctx context.Context, workers Workers) error {
 func (s *Session) Clone(ctx context.Context) (*Session, error) {
 	clone := &Session{Session: s.server.client.NewSession(), server: s.server}
 	_, err := s.Service.CloneSession(ctx, &pb.CloneSessionRequest{SessionId: s.ID, UserContext: s.User, NewSessionId: &clone.ID})
-	return clone, err
+	if err != nil {
+		return nil, err
+	}
+	// Spark copies the views when the clone first uses its catalog, so have it do that now.
+	return clone, clone.Run(ctx, connect.DropView("sparkproof_none"))
 }
 
 // Close ends the session, with its queries, streams and workers.
