@@ -213,8 +213,12 @@ func (f *frame) part(relation *pb.Relation) *frame {
 	if input := f.inputs[relation]; input != nil {
 		return input
 	}
+	st := *f.state
+	if !f.named {
+		st.views = nil // or each view would keep alive the one that it replaced
+	}
 	return &frame{
-		message: relation, state: f.state, inputs: f.inputs, words: f.words,
+		message: relation, state: &st, inputs: f.inputs, words: f.words,
 		depth: f.depth, sparkOnly: f.sparkOnly, named: f.named, shuffled: f.shuffled, gathered: f.gathered,
 	}
 }

@@ -50,9 +50,18 @@ func (l *link) translate(ctx context.Context, f *frame) (proto.Message, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !f.named {
+		return message, l.reachSettings(ctx, f.state)
+	}
 	used := words{}
 	l.collectWords(f, used, map[*frame]bool{})
-	if err := l.reach(ctx, f.state, used); err != nil {
+	// Its files may be back.
+	maps.DeleteFunc(l.broken, func(_ string, broken brokenView) bool { return used.mention(broken.view.name) })
+	scope := used
+	if f.sparkOnly != "" {
+		scope = nil // it may read one of Spark's own views, which may read any other
+	}
+	if err := l.reach(ctx, f.state, scope); err != nil {
 		return nil, err
 	}
 	for _, broken := range l.broken {
@@ -209,6 +218,9 @@ func (l *link) mustFreeze(f *frame, st *state) bool {
 	if l.host.Local() || l.twinOf(f).frozen != nil || f.depth%maxInlineDepth == maxInlineDepth-1 || !maps.Equal(f.state.runtime, st.runtime) {
 		return true
 	}
+	if !f.named {
+		return false
+	}
 	for _, views := range []map[string]*view{f.state.views, st.views} {
 		for key, v := range views {
 			if f.state.views[key] != st.views[key] && f.words.mention(v.name) {
@@ -218,7 +230,7 @@ func (l *link) mustFreeze(f *frame, st *state) bool {
 	}
 	l.owner.mu.Lock()
 	defer l.owner.mu.Unlock()
-	return f.named && f.words.firstOf(l.owner.owned.views) != ""
+	return f.words.firstOf(l.owner.owned.views) != ""
 }
 
 // preserve freezes the chosen frames among those that are kept and their inputs.

@@ -251,7 +251,7 @@ func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err e
 		return nil, invalidPlan.New("A frame that is to be kept needs a plan id.")
 	}
 	e := effectOf(connect.Query(root))
-	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), f.state))
+	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), s.present()))
 	reason, err := s.tryEmbedded(f, "", func() (err error) {
 		schema, err = s.engine.Pin(ctx, root)
 		return err

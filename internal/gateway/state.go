@@ -101,6 +101,10 @@ func (s *session) changeSettings(change func(settings.Values)) {
 	if s.clusterDecides() {
 		clear(next.runtime)
 	}
+	if next.settings[classicKey] == "true" {
+		// Spark's cache of plans knows nothing of a frame's moment.
+		next.runtime["spark.connect.session.planCache.enabled"] = "false"
+	}
 	for key, value := range next.settings {
 		if settings.Settable(key) && key != settings.Master {
 			next.runtime[key] = value

@@ -117,7 +117,7 @@ public class Host implements RelationPlugin {
     Dataset frame = Dataset.ofRows(holder.session(), planner.transformRelation(relation));
     LogicalPlan plan = frame.logicalPlan();
     // Columns find their frames by the plan ids on nodes. A step that changes nothing analyzes to
-    // its input's own node, and may put its id there: give the id back, and the step a node.
+    // its input's own node, and Connect may put its id there: give the id back, and the step a node.
     TreeNodeTag planId = LogicalPlan$.MODULE$.PLAN_ID_TAG();
     Long id = Long.valueOf(relation.getCommon().getPlanId());
     Option owner = plan.getTagValue(FRAME);
