@@ -191,7 +191,7 @@ func (l *link) freeze(ctx context.Context, f *frame) (*spark.Frozen, error) {
 		return nil, err
 	}
 	// Frames are built on frames, so only the collector knows when one is done with.
-	runtime.AddCleanup(f, l.Session.Thaw, frozen.ID)
+	runtime.AddCleanup(f, l.Thaw, frozen.ID)
 	l.twinOf(f).frozen = &frozen
 	return &frozen, nil
 }
