@@ -50,7 +50,7 @@ func dateAndDays(c *call) {
 		c.Args[1] = Coerce(c.Settings, days, types.Integer)
 	case days.Foldable():
 		var count any
-		if fault.Try(func() { count = Cast(c.Settings, days, types.Integer, ANSICast).Fold() }); count == nil {
+		if fault.Try(func() { count = Cast(c.Settings, days, types.Integer, ANSICast).Fold() }) != nil || count == nil {
 			panic(declineTypes(c))
 		}
 		c.Args[1] = expr.Literal(count, types.Integer)

@@ -52,7 +52,7 @@ func asCalendar(value any, t *types.Type) types.Interval {
 	return value.(types.Interval)
 }
 
-// sumOfUnits adds up counts of the named units, starting from the seconds if a decimal ends the list.
+// sumOfUnits adds up a count of each unit, starting from the seconds if a decimal ends the list.
 func sumOfUnits(counts []any, units ...types.Interval) (sum types.Interval, fits bool) {
 	if seconds, ok := counts[len(counts)-1].(types.Decimal); ok {
 		sum.Micros = seconds.Shift(6).IntPart()
