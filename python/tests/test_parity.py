@@ -32,7 +32,11 @@ def read_junit(folder):
 def plain(tmp_path_factory):
     folder = copy_probes(tmp_path_factory)
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", *FLAGS], cwd=folder, env={**os.environ, "PYSPARK_PYTHON": sys.executable}, capture_output=True, text=True
+        [sys.executable, "-m", "pytest", *FLAGS],
+        cwd=folder,
+        env={**os.environ, "PYSPARK_PYTHON": sys.executable},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 1, done.stdout
     return read_junit(folder)

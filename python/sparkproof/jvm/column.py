@@ -142,7 +142,9 @@ class Column(Java):
 
     def apply(self, key: Any) -> Column:
         key = lit(key)
-        return Column({"unresolved_extract_value": {"child": self.message, "extraction": key.message}}, [self, key])
+        return Column(
+            {"unresolved_extract_value": {"child": self.message, "extraction": key.message}}, [self, key]
+        )
 
     getItem = getField = apply
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import filecmp
 import math
 import os
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -18,7 +20,7 @@ from sparkproof import run
 from sparkproof.jvm.objects import Java, Record, internal, require, unsupported
 from sparkproof.jvm.session import Session, Sessions
 from sparkproof.jvm.settings import SparkConf
-from sparkproof.jvm.udf import Broadcast
+from sparkproof.jvm.udf import Broadcast, Workers
 
 _LEVELS = ["ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"]
 # What the context itself would have to act on.
@@ -80,8 +82,11 @@ def _ignored() -> Callable[..., None]:
 class Context(Java):
     """Both the Java and the Scala context."""
 
-    def __init__(self, conf: SparkConf, folder: str, defaults: dict[str, str], sessions: Sessions) -> None:
-        self.id, self.folder, self.session_defaults = uuid.uuid4().hex, folder, defaults
+    def __init__(
+        self, conf: SparkConf, workers: Workers, defaults: dict[str, str], sessions: Sessions
+    ) -> None:
+        self.id, self.folder, self.session_defaults = uuid.uuid4().hex, workers.folder, defaults
+        self._added = workers.added = tempfile.mkdtemp(prefix="files-", dir=run.FOLDER)
         self.sessions: list[Session] = []
         self._registry = sessions
         self._stopped = False
@@ -132,6 +137,12 @@ class Context(Java):
         require("://" not in path, "a checkpoint folder that is not local")
         os.makedirs(os.path.join(self.folder, path, str(uuid.uuid4())))
 
+    def addFile(self, path: str, recursive: bool) -> None:
+        source, copy = os.path.join(self.folder, path), os.path.join(self._added, os.path.basename(path))
+        require(os.path.isfile(source), "adding what is not a local file")
+        require(not os.path.exists(copy) or filecmp.cmp(source, copy), "adding two files of one name")
+        shutil.copy(source, copy)
+
     def broadcast(self, value: Broadcast) -> Broadcast:
         return value
 
@@ -160,14 +171,6 @@ def _cores() -> int:
 
 
 class Utils(Java):
-    """org.apache.spark.util.Utils, and SparkFiles."""
-
-    def __init__(self) -> None:
-        self._files = tempfile.mkdtemp(prefix="files-", dir=run.FOLDER)
-
-    def getRootDirectory(self) -> str:
-        return self._files
-
     def getLocalDir(self, conf: SparkConf) -> str:
         return run.FOLDER
 

@@ -55,12 +55,12 @@ def to_message(text: str) -> Node:
 
 
 def to_json(message: Any) -> str:
-    return _to_json(type(message), message.SerializeToString())
+    return _to_json(message.FromString, message.SerializeToString())
 
 
 @functools.lru_cache(maxsize=1024)
-def _to_json(message_type: Any, serialized: bytes) -> str:
-    value = _json(message_type.FromString(serialized))
+def _to_json(parse_message: Any, serialized: bytes) -> str:
+    value = _json(parse_message(serialized))
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 

@@ -135,7 +135,7 @@ def _translate(error: SparkError) -> BaseException:
         unsupported(f"a plan that Spark Connect rejects with {condition or error.message}")
     _state.converting = True
     try:
-        raised: Any = captured.convert_exception(throwable)  # type: ignore[arg-type]
+        raised: Any = captured.convert_exception(throwable)
         if _PYTHON_EXCEPTION in throwable._classes:
             evidence.doubt("a Python worker failed, and classic starts its workers differently")
             if not isinstance(raised, captured.PythonException):  # before 4.2, it looks for a cause

@@ -12,7 +12,7 @@ from sparkproof.jvm.column import Binding, Column, Metadata, call, lit, named, n
 from sparkproof.jvm.datatypes import DataType
 from sparkproof.jvm.files import Writer, WriterV2
 from sparkproof.jvm.grouped import Grouped, udf_of
-from sparkproof.jvm.objects import Java, Record, internal, require, unsupported
+from sparkproof.jvm.objects import Java, Record, call_site, internal, require, unsupported
 from sparkproof.jvm.results import Answer
 from sparkproof.jvm.statistics import NaFunctions, StatFunctions
 from sparkproof.messages import Node
@@ -90,7 +90,9 @@ class Frame(Java):
         self._schema = session.client.analyze("schema", {"plan": {"root": root}}, keep=True).schema
         self._inputs = (*inputs, *subqueries)  # so that the gateway keeps them too
         self.names: list[str] = [field.name for field in self._schema.struct.fields]
-        self.lineage = lineage.Lineage(self.plan_id, self.names, [frame.lineage for frame in inputs])
+        self.lineage: lineage.Lineage = lineage.Lineage(
+            self.plan_id, self.names, [frame.lineage for frame in inputs]
+        )
         self._unmarked = self._find_unmarked(kind, inputs)
         self.reference: Node = {
             "common": {"plan_id": self.plan_id},
@@ -129,7 +131,11 @@ class Frame(Java):
 
     @internal
     def subquery(self, kind: str, operands: list[Node] | None = None) -> Column:
-        node = {"plan_id": self.plan_id, "subquery_type": "SUBQUERY_TYPE_" + kind, "in_subquery_values": operands}
+        node = {
+            "plan_id": self.plan_id,
+            "subquery_type": "SUBQUERY_TYPE_" + kind,
+            "in_subquery_values": operands,
+        }
         column = Column({"subquery_expression": node})
         column.subqueries = (self,)
         return column
@@ -371,7 +377,7 @@ class Frame(Java):
                 twins = [name for name in twins if name not in map(str.lower, on)]
         joined = Frame(self.session, {"join": join}, [self, other], [on] if isinstance(on, Column) else [])
         for name in twins if kind not in ("JOIN_TYPE_LEFT_SEMI", "JOIN_TYPE_LEFT_ANTI") else ():
-            joined.lineage.twins.setdefault(name, []).append((joined.id, other.lineage))
+            joined.lineage.twins.setdefault(name, []).append((joined.plan_id, other.lineage))
         return joined
 
     # Actions.
@@ -398,6 +404,17 @@ class Frame(Java):
 
     def htmlString(self, count: int, truncate: int) -> str:
         return str(self.answer("html_string", num_rows=count, truncate=truncate).value())
+
+    def toJSON(self) -> Frame:
+        return self.select([call("to_json", call("struct", Column(named("*")))).as_("value")])
+
+    def toJavaRDD(self) -> Frame:
+        """Only toJSON() may call this: `patches` replaces the RDD that it makes."""
+        require(call_site()[0].f_code.co_name == "toJSON", "Frame.toJavaRDD")
+        return self
+
+    def id(self) -> int:
+        return self.toJavaRDD().plan_id
 
     def write(self) -> Writer:
         return Writer(self)

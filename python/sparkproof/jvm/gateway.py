@@ -50,7 +50,7 @@ class Gateway(Java):
     def __init__(self, first: dict[str, str]) -> None:
         properties = settings.submitted(first)
         workers, sessions = Workers(), Sessions()
-        python, utils = bridges.PythonUtils(), Utils()
+        python = bridges.PythonUtils()
         # The JVM would have taken its zone from this process, which the gateway's may not share.
         zone = os.environ.get("TZ", "").lstrip(":")
         defaults = {"spark.sql.session.timeZone": zone} if zone and not zone.startswith("/") else {}
@@ -62,7 +62,7 @@ class Gateway(Java):
         sql_functions, sql_utils = functions(), bridges.PythonSQLUtils()
         classes: dict[str, Any] = {
             **constructor("SparkConf", lambda load=True: SparkConf(properties if load else {})),
-            **constructor("JavaSparkContext", lambda conf: Context(conf, workers.folder, defaults, sessions)),
+            **constructor("JavaSparkContext", lambda conf: Context(conf, workers, defaults, sessions)),
             **constructor("PythonAccumulatorV2", lambda *address: Java()),
             **constructor("SimplePythonFunction", workers.function),
             **constructor("BytesToString", BytesToString),
@@ -73,13 +73,14 @@ class Gateway(Java):
             **dict.fromkeys(("PythonUtils", "PythonRDD", "SerDeUtil"), python),
             **dict.fromkeys(("functions", spark + "sql.functions"), sql_functions),
             **dict.fromkeys(("PythonSQLUtils", spark + "sql.api.python.PythonSQLUtils"), sql_utils),
-            **dict.fromkeys((spark + "util.Utils", spark + "SparkFiles"), utils),
             **dict.fromkeys(("org.apache.log4j.LogManager", "org.apache.log4j.Logger"), Logger()),
             "org.apache.log4j.Level": Level(),
             "java.lang.System": System(properties),
             "py4j.reflection.TypeUtil": errors.TypeUtil(),
             "Encoders": Record(STRING=Java()),
             "PythonErrorUtils": errors.PythonErrorUtils(),
+            spark + "SparkFiles": workers,
+            spark + "util.Utils": Utils(),
             spark + "SparkThrowableHelper": errors.SparkThrowableHelper(),
             spark + "sql.classic.SparkSession": sessions,
             spark + "sql.classic.SparkSession$.MODULE$": sessions,

@@ -13,13 +13,12 @@ from importlib import import_module
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from pyspark import SparkContext, accumulators, traceback_utils
+from pyspark import RDD, SparkContext, accumulators, traceback_utils
 from pyspark.errors import utils as origins
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.conversion import PandasConversionMixin
 
 from sparkproof.jvm import rdd
-from sparkproof.jvm.frame import Frame
 from sparkproof.jvm.objects import guarded
 from sparkproof.jvm.results import Answer
 
@@ -30,6 +29,7 @@ def apply() -> None:
     _replace(frames, "_local_iterator_from_socket", lambda answer, serializer: iter(_read(answer)))
     _replace(frames.DataFrame, "rdd", functools.cached_property(_rdd_of))
     frames.DataFrame.rdd.__set_name__(frames.DataFrame, "rdd")
+    _replace(frames.DataFrame, "toJSON", _with_local_rdd(frames.DataFrame.toJSON))
     _replace(PandasConversionMixin, "_collect_as_arrow", _collect_as_arrow)
     _replace(SparkContext, "parallelize", lambda self, c, numSlices=None: rdd.parallelize(self, c, numSlices))
     _replace(SparkContext, "emptyRDD", lambda self: rdd.LocalRDD(self, list, None))
@@ -65,8 +65,24 @@ _read = guarded(lambda answer: _Stream(answer.rows()), "collect")
 
 
 def _rdd_of(frame: Any) -> rdd.LocalRDD:
-    java: Frame = frame._jdf
-    return rdd.LocalRDD(frame._sc, lambda: Answer.or_classic(java, "an RDD").rows(), java.partitions)
+    return rdd.LocalRDD(frame._sc, lambda: _rows_of(frame._jdf), frame._jdf.partitions)
+
+
+def _rows_of(frame: Any) -> list[Any]:
+    return Answer.or_classic(frame, "an RDD").rows()
+
+
+def _with_local_rdd(to_json: Any) -> Any:
+    @functools.wraps(to_json)
+    def wrapper(frame: Any, use_unicode: bool = True) -> Any:
+        result = to_json(frame, use_unicode)
+        if not isinstance(result, RDD):
+            return result
+        lines: Any = result._jrdd
+        form = str if use_unicode else str.encode
+        return rdd.LocalRDD(frame._sc, lambda: [form(row[0]) for row in _rows_of(lines)], None)
+
+    return wrapper
 
 
 def _collect_as_arrow(

@@ -43,7 +43,7 @@ class LocalRDD(RDD):  # type: ignore[type-arg]
         self.partitioner = None
 
     @property
-    def _jrdd(self) -> Any:  # type: ignore[override]
+    def _jrdd(self) -> Any:
         return JavaRDD(self)
 
     def _to_java_object_rdd(self) -> Any:

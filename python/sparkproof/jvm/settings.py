@@ -131,7 +131,7 @@ class RuntimeConfig(Java):
         self._known.update((("applied", key, value), True) for key, value in options.items())
 
     def __getattr__(self, name: str) -> Any:
-        """Answers the getters of SQLConf that PySpark 4.0 and 4.1 call."""
+        """Answers the getters of SQLConf that PySpark calls."""
         if name not in _GETTERS:
             return super().__getattr__(name)
         key, convert = _GETTERS[name]
@@ -154,5 +154,6 @@ _GETTERS: dict[str, tuple[str, Callable[[str], object]]] = {
     "legacyInferArrayTypeFromFirstElement": ("pyspark.legacy.inferArrayTypeFromFirstElement.enabled", _flag),
     "legacyInferMapStructTypeFromFirstItem": ("pyspark.legacy.inferMapTypeFromFirstPair.enabled", _flag),
     "pandasStructHandlingMode": ("execution.pandas.structHandlingMode", str),
+    "pysparkToJSONReturnDataFrame": ("pyspark.toJSON.returnDataFrame", _flag),
     "sessionLocalTimeZone": ("session.timeZone", str),
 }

@@ -23,14 +23,17 @@ _BOOTSTRAP = """
 import os, pickle, sys, time
 if os.path.exists(surroundings):
     with open(surroundings, "rb") as file:
-        folder, environment = pickle.load(file)
+        folder, files, environment = pickle.load(file)
     own = {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "SPARK_", "PYSPARK_", "OMP_"))}
     os.environ.clear()
     os.environ.update({**environment, **own})
     getattr(time, "tzset", lambda: None)()
     if os.path.isdir(folder):
         os.chdir(folder)
-    wanted = [folder, *environment.get("PYTHONPATH", "").split(os.pathsep)]
+    from pyspark import SparkFiles
+    SparkFiles._root_directory = files
+    wanted = [folder, files, *(os.path.join(files, name) for name in includes)]
+    wanted += environment.get("PYTHONPATH", "").split(os.pathsep)
     sys.path[:0] = [path for path in dict.fromkeys(map(os.path.abspath, wanted)) if path not in sys.path]
 if broadcasts:
     from pyspark.core.broadcast import Broadcast, _broadcastRegistry
@@ -52,13 +55,17 @@ class _Bootstrapped:
         )
 
 
-class Workers:
-    """The surroundings in which the JVM was launched."""
+class Workers(Java):
+    """The surroundings in which the JVM was launched. It also serves as SparkFiles."""
 
     def __init__(self) -> None:
         self.folder = os.getcwd()
+        self.added = ""  # the folder of SparkFiles, which each context has anew
         self._environment = {k: v for k, v in os.environ.items() if not k.startswith("SPARKPROOF_")}
         self._files: dict[bytes, str] = {}
+
+    def getRootDirectory(self) -> str:
+        return self.added
 
     def function(
         self,
@@ -74,12 +81,13 @@ class Workers:
         wrapped = _Bootstrapped(
             surroundings=self._describe(environment),
             broadcasts={broadcast.id(): broadcast.pickled() for broadcast in broadcasts},
+            includes=list(includes),
             command=bytes(command),
         )
         return PythonFunction({"command": pickle.dumps(wrapped), "python_ver": version})
 
     def _describe(self, executor_environment: dict[str, str]) -> str:
-        content = pickle.dumps((self.folder, {**self._environment, **executor_environment}))
+        content = pickle.dumps((self.folder, self.added, {**self._environment, **executor_environment}))
         if content not in self._files:
             self._files[content] = os.path.join(run.FOLDER, f"workers-{os.getpid()}-{next(_numbers)}")
             with open(self._files[content], "wb") as file:

@@ -60,7 +60,7 @@ class _Server:
             if item is not None:
                 # The last test's teardown prepared for one that may have run elsewhere.
                 session._setupstate.teardown_exact(item)
-                successor = following and (find(following) or item.parent)
+                successor: Any = following and (find(following) or item.parent)
                 self._reports += runtestprotocol(item, log=False, nextitem=successor)
             for report in self._reports:  # this is where pytest fails a test for its subtests
                 session.config.hook.pytest_report_teststatus(report=report, config=session.config)

@@ -96,6 +96,15 @@ def broadcast_in_a_udf(s, d):
     return names.value, d.select(F.udf(lambda v: names.value.get(v))("id"))
 
 
+def added_files(s, d):
+    os.makedirs("extra", exist_ok=True)
+    with open("extra/added.py", "w") as module:
+        module.write("VALUE = 7")
+    s.sparkContext.addPyFile("extra/added.py")
+    read = F.udf(lambda: f"{__import__('added').VALUE} {os.path.getsize(SparkFiles.get('added.py'))}")
+    return d.select(read().alias("found"))
+
+
 def tables(s, d):
     d.write.saveAsTable("probe")
     try:
@@ -258,7 +267,7 @@ PROBES = {
         d.selectExpr("twice(id)"),
     ),
     "grouped_pandas": lambda s, d: d.groupBy("k").applyInPandas(lambda p: p[["id"]], "id int").orderBy("id"),
-    "classic_to_json": lambda s, d: d.toJSON().collect(),
+    "to_json": lambda s, d: d.toJSON().collect(),
     "classic_java_column": lambda s, d: d.id._jc.node().sql(),
     "classic_unverified": lambda s, d: s.createDataFrame([(1,)], "x double", verifySchema=False),
     "classic_wrong_overload": lambda s, d: d.limit("1"),
