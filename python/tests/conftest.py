@@ -50,7 +50,7 @@ def run_tests(command_line, tmp_path_factory):
         environment = {**os.environ, "SPARKPROOF_PYTHON": sys.executable, **variables}
         if not java:
             environment["JAVA_HOME"] = str(report.parent)
-            environment["XDG_RUNTIME_DIR"] = environment["XDG_CACHE_HOME"] = str(cache)
+            environment["SPARKPROOF_HOME"] = str(home)
         done = subprocess.run(
             [*command_line, "--json", str(report), *arguments],
             cwd=folder,
@@ -66,5 +66,5 @@ def run_tests(command_line, tmp_path_factory):
             done.returncode, done.stdout, json.loads(report.read_text()) if report.exists() else {}
         )
 
-    cache = tmp_path_factory.mktemp("cache")  # where there is no warm Spark
+    home = tmp_path_factory.mktemp("home")  # where there is no warm Spark
     return run

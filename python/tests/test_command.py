@@ -149,7 +149,7 @@ def test_other_languages_get_the_endpoint_and_python_under_them_stays_classic(ru
 def test_the_users_own_remote_is_left_alone(run_tests, command_line, tmp_path):
     with subprocess.Popen([command_line[0], "serve"], stdout=subprocess.PIPE, text=True) as serve:
         try:
-            code = "from pyspark.sql import SparkSession as S\nprint('rows', S.builder.getOrCreate().range(2).count())"
+            code = SESSION.replace('.master("local[2]")', "") + "print('rows', spark.range(2).count())"
             outcome = python(run_tests, tmp_path, code, SPARK_REMOTE=serve.stdout.readline().strip())
         finally:
             serve.terminate()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sparkproof/sparkproof/internal/spark"
 	"github.com/sparkproof/sparkproof/python"
 )
 
@@ -27,8 +28,8 @@ func unpackShim(fallback string) (string, error) {
 		return "", err
 	}
 	name := fmt.Sprintf("shim-%x", digest.Sum(nil)[:8])
-	if cache, err := os.UserCacheDir(); err == nil {
-		if folder, err := unpackInto(filepath.Join(cache, "sparkproof"), name); err == nil {
+	if home, err := spark.Home(); err == nil {
+		if folder, err := unpackInto(home, name); err == nil {
 			return folder, nil
 		}
 	}

@@ -24,8 +24,7 @@ func shell(t *testing.T, script string) (suite.Result, string) {
 
 func isolate(t *testing.T) string {
 	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CACHE_HOME", home)
+	t.Setenv("SPARKPROOF_HOME", home)
 	t.Setenv("SPARK_REMOTE", "")
 	return home
 }

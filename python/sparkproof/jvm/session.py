@@ -50,6 +50,8 @@ class Session(Java):
             "sparkproof.context": self._context.id,
             "sparkproof.cwd": self._context.folder,
         }
+        # PySpark turns this off for a JVM of its own. A warm Spark's sessions must stay apart.
+        settings.pop("spark.sql.artifact.isolation.enabled", None)
         try:
             client.config(set={"pairs": [{"key": k, "value": v} for k, v in settings.items()]})
         except SparkError as error:

@@ -12,7 +12,6 @@ import pytest
 from pyspark import SparkFiles, StorageLevel
 from pyspark.sql import DataFrame, GroupedData, Row, SparkSession, Window, is_remote
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
 
 def frame(spark):
