@@ -44,6 +44,9 @@ func (a *Analyzer) combine(kind pb.SetOperation_SetOpType, all bool, left, right
 		checkKeys("an intersection or difference", first.Node.Columns)
 		node := a.matchRows(first, second, intersect)
 		if all {
+			if len(plan.LayoutOf(first.Node.Columns))+len(plan.LayoutOf(second.Node.Columns)) < 2*len(first.fields) {
+				panic(fault.Declined("exceptAll or intersectAll on a repeated column")) // Spark's optimizer fails on it
+			}
 			node = a.countRows(first.Node, second.Node, intersect)
 		}
 		columns := slices.Clone(first.Node.Columns)
@@ -118,8 +121,24 @@ func (a *Analyzer) matchRows(left, right *Frame, intersect bool) *plan.Node {
 	for i := range conditions {
 		conditions[i] = a.call("<=>", p.left.Node.Columns[i], p.right.Node.Columns[i])
 	}
+	if !intersect && sharesSource(left.Node, right.Node) {
+		// Spark may make a filter of it. A broadcast keeps the order as that would.
+		hinted := *p.left
+		hinted.hint, p.right.hint, p.left = plan.OtherHint, plan.Broadcast, &hinted
+	}
 	joined := p.joined(kind, conditions)
 	return a.distinct(joined, joined.Node.Columns)
+}
+
+func sharesSource(a, b *plan.Node) bool {
+	first := func(node *plan.Node) *plan.Node {
+		for len(node.Inputs) > 0 {
+			node = node.Inputs[0]
+		}
+		return node
+	}
+	a, b = first(a), first(b)
+	return a == b || !plan.Is[plan.Sliced](a) && a.Schema().SameShape(b.Schema())
 }
 
 // countRows counts each row on both sides, and repeats it as often as it is in both, or only on the left.

@@ -39,6 +39,8 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 		a.buffer = max(a.buffer, bufferOf(call))
 		switch {
 		case !isDistinct(call):
+		case slices.ContainsFunc(call.Args, (*expr.Expr).Foldable):
+			a.mixed = true
 		case a.distinct == nil && !call.Filter:
 			a.distinct = call.Args
 		case call.Filter || !slices.EqualFunc(a.distinct, call.Args, (*expr.Expr).Equal):
@@ -56,6 +58,10 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 	out := guard(func() *table { return a.passes(prepared) })
 	if !out.steady && (out.failure == nil || !in.exact()) {
 		a.checkSteady(prepared)
+	}
+	if len(a.calls) == 0 && in.origin == obscure && node.Input().Any(plan.Is[plan.Aggregate]) {
+		// Spark may know that a join's rows are already distinct, and skip this step.
+		out.Ordered, out.Placed = false, false
 	}
 	if out.failure != nil {
 		out.origin = max(in.origin, shuffled)

@@ -58,7 +58,8 @@ func (j *joiner) addKey(condition *expr.Expr, layouts [2]plan.Layout) bool {
 	}
 	for i, l := range condition.Args {
 		r := condition.Args[1-i]
-		if !layouts[left].Covers(l) || !layouts[right].Covers(r) || layouts[left].Covers(r) || layouts[right].Covers(l) {
+		// Spark takes a constant as a key only under <=>.
+		if !layouts[left].Covers(l) || !layouts[right].Covers(r) || condition.Is("=") && (layouts[left].Covers(r) || layouts[right].Covers(l)) {
 			continue
 		}
 		for side, key := range []*expr.Expr{l, r} {

@@ -16,6 +16,8 @@ func merge(node *plan.Node) *plan.Node {
 	switch op := node.Op.(type) {
 	case plan.Project:
 		return mergeProject(node)
+	case plan.Aggregate:
+		return mergeAggregate(node, op)
 	case plan.Window:
 		return mergeWindow(node)
 	case plan.Limit:

@@ -27,6 +27,9 @@ func (o *optimizer) simplifyPlan(node *plan.Node) (*plan.Node, definitions) {
 	if plan.Is[plan.Expand](node) {
 		constants = nil
 	}
+	if plan.Is[plan.Filter](node) {
+		node = node.WithExprs(withKnownValues(conjuncts(node.Exprs)))
+	}
 	node = node.WithExprs(plan.Map(node.Exprs, func(e *expr.Expr) *expr.Expr { return o.simplify(constants.inline(e), false) }))
 	switch node.Op.(type) {
 	case plan.Project:
@@ -45,6 +48,33 @@ func (o *optimizer) simplifyPlan(node *plan.Node) (*plan.Node, definitions) {
 		passed = nil
 	}
 	return node, passed
+}
+
+func isComparison(e *expr.Expr) bool {
+	return slices.ContainsFunc([]string{"=", "<=>", "<", "<=", ">", ">="}, e.Is)
+}
+
+// withKnownValues puts, in a filter's comparisons, the constant that another of its conditions gives a column.
+func withKnownValues(conditions []*expr.Expr) []*expr.Expr {
+	known, givers := definitions{}, map[expr.ID]*expr.Expr{}
+	for _, condition := range conditions {
+		for i, arg := range condition.Args {
+			if (condition.Is("=") || condition.Is("<=>")) && arg.Kind == expr.ColumnKind && condition.Args[1-i].Kind == expr.LiteralKind {
+				known[arg.ID], givers[arg.ID] = condition.Args[1-i], condition
+			}
+		}
+	}
+	return plan.Map(conditions, func(condition *expr.Expr) *expr.Expr {
+		return condition.Replace(func(e *expr.Expr) *expr.Expr {
+			if !isComparison(e) {
+				return nil
+			}
+			if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return givers[arg.ID] != nil && givers[arg.ID].Equal(e) }) {
+				return e
+			}
+			return known.inline(e)
+		})
+	})
 }
 
 // simplify folds constants, and drops the parts of an expression that cannot affect it.
@@ -82,8 +112,8 @@ func init() {
 	rules = map[string]func(*optimizer, *expr.Expr) *expr.Expr{
 		"and": connective(false), "or": connective(true), "not": negation,
 		"isnull": nullTest, "isnotnull": nullTest,
-		"=": selfComparison, "<=>": selfComparison, "<": selfComparison, "<=": selfComparison, ">": selfComparison, ">=": selfComparison,
-		"when": settledBranches, "count": countOfValues, "+": regrouped, "*": regrouped,
+		"=": comparison, "<=>": comparison, "<": comparison, "<=": comparison, ">": comparison, ">=": comparison,
+		"coalesce": firstValue, "when": settledBranches, "count": countOfValues, "+": regrouped, "*": regrouped,
 		functions.StructField: builtField, functions.ArrayItem: builtItem, functions.MapValue: builtEntry,
 	}
 }
@@ -123,12 +153,32 @@ func nullTest(_ *optimizer, e *expr.Expr) *expr.Expr {
 	return boolean(e.Is("isnotnull"))
 }
 
-func selfComparison(_ *optimizer, e *expr.Expr) *expr.Expr {
+func comparison(o *optimizer, e *expr.Expr) *expr.Expr {
+	for i, arg := range e.Args {
+		switch other := e.Args[1-i]; {
+		case e.Is("<=>") && arg.IsLiteral(nil):
+			return nullTest(o, o.call("isnull", other))
+		case !e.Is("=") && (!e.Is("<=>") || other.Nullable):
+		case arg.IsLiteral(true):
+			return other
+		case arg.IsLiteral(false):
+			return negation(o, o.call("not", other))
+		}
+	}
 	left, right := e.Args[0], e.Args[1]
 	if left.Nullable && !e.Is("<=>") || !left.Equal(right) || !left.Deterministic() {
 		return e
 	}
 	return boolean(!e.Is("<") && !e.Is(">"))
+}
+
+// firstValue drops the arguments of a coalesce that cannot be its result.
+func firstValue(_ *optimizer, e *expr.Expr) *expr.Expr {
+	args := slices.DeleteFunc(slices.Clone(e.Args), func(arg *expr.Expr) bool { return arg.IsLiteral(nil) })
+	if len(args) == 1 || !args[0].Nullable {
+		return args[0]
+	}
+	return e
 }
 
 // settledBranches drops the branches of a CASE that constants rule out.
