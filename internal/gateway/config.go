@@ -179,11 +179,7 @@ func (s *session) open(ctx context.Context, pairs []*pb.KeyValue) error {
 		}
 		given[pair.GetKey()] = pair.GetValue()
 	}
-	all, err := settings.FromEnvironment(s.env(given))
-	if err != nil {
-		return badArgument.New("%v.", err)
-	}
-	all[settings.Master] = cmp.Or(all[settings.Master], "local[*]")
+	all := settings.Values{settings.Master: "local[*]"}
 	maps.Copy(all, s.gateway.options.Conf)
 	maps.Copy(all, given)
 

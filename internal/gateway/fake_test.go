@@ -124,7 +124,10 @@ func (e *fakeEngine) Forget(view string) {
 	delete(e.views, view)
 }
 
-func (e *fakeEngine) Analyze(context.Context, *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error) {
+func (e *fakeEngine) Analyze(_ context.Context, request *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error) {
+	if request.GetPersist().GetRelation().GetSubqueryAlias().GetAlias() == "random" {
+		return nil, fault.Declined("caching random values")
+	}
 	return &pb.AnalyzePlanResponse{}, nil
 }
 

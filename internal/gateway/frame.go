@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"cmp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
 
@@ -30,10 +32,12 @@ type frame struct {
 	depth     int
 	sparkOnly string // why the engine must not be asked
 	named     bool   // it reads a table or view
+	reads     bool   // it reads anything but inline data
 	shuffled  bool   // Spark does not promise the order of some step's rows
 	gathered  bool   // the order of rows shows within values
 
-	twins sync.Map // *link to *twin; a clone's link shares frames with its source's
+	ceded atomic.Bool // Spark has cached it or an input since, and so has its rows
+	twins sync.Map    // *link to *twin; a clone's link shares frames with its source's
 }
 
 // twin is what a session on Spark keeps of a frame. It is guarded by session.turn.
@@ -117,8 +121,9 @@ func (s *session) follow(f *frame, id int64) (proto.Message, error) {
 	f.inputs[input.relation()] = input
 	f.depth = max(f.depth, input.depth+1)
 	f.named, f.shuffled, f.gathered = f.named || input.named, f.shuffled || input.shuffled, f.gathered || input.gathered
-	if f.sparkOnly == "" {
-		f.sparkOnly = input.sparkOnly
+	f.reads = f.reads || input.reads
+	if f.sparkOnly = cmp.Or(f.sparkOnly, input.sparkOnly); input.ceded.Load() {
+		f.sparkOnly = cmp.Or(f.sparkOnly, sparksCache)
 	}
 	return input.relation(), nil
 }
@@ -129,6 +134,8 @@ func (f *frame) note(message proto.Message) {
 	case *pb.Read_NamedTable:
 		f.named = true
 		f.words.add(message.GetUnparsedIdentifier())
+	case *pb.Read:
+		f.reads, f.shuffled = true, true
 	case *pb.SQL:
 		f.noteSQL(message.GetQuery())
 	case *pb.SqlCommand:
@@ -145,7 +152,7 @@ func (f *frame) note(message proto.Message) {
 	case *pb.SetOperation:
 		f.shuffled = f.shuffled || message.GetSetOpType() != pb.SetOperation_SET_OP_TYPE_UNION || !message.GetIsAll()
 	case *pb.Join, *pb.AsOfJoin, *pb.LateralJoin, *pb.Deduplicate, *pb.Repartition, *pb.RepartitionByExpression,
-		*pb.Expression_Window, *pb.GroupMap, *pb.CoGroupMap, *pb.Read, *pb.StatCrosstab, *pb.StatFreqItems:
+		*pb.Expression_Window, *pb.GroupMap, *pb.CoGroupMap, *pb.StatCrosstab, *pb.StatFreqItems:
 		f.shuffled = true
 	default:
 		return
@@ -156,7 +163,7 @@ func (f *frame) note(message proto.Message) {
 
 func (f *frame) noteSQL(text string) {
 	f.words.add(text)
-	f.named, f.shuffled = true, true
+	f.named, f.reads, f.shuffled = true, true, true
 	if strings.Contains(text, "${") {
 		f.words[anyName] = true
 	}
@@ -219,6 +226,6 @@ func (f *frame) part(relation *pb.Relation) *frame {
 	}
 	return &frame{
 		message: relation, state: &st, inputs: f.inputs, words: f.words,
-		depth: f.depth, sparkOnly: f.sparkOnly, named: f.named, shuffled: f.shuffled, gathered: f.gathered,
+		depth: f.depth, sparkOnly: f.sparkOnly, named: f.named, reads: f.reads, shuffled: f.shuffled, gathered: f.gathered,
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/spark"
 )
 
 // entry is something that a session has done without Spark, other than to its
@@ -80,59 +81,14 @@ func (s *session) recordFunction(plan *pb.Plan, name string) {
 	s.owned.functions[name] = true
 }
 
-// recordCaching notes a persist or unpersist that the engine has taken.
-func (s *session) recordCaching(request *pb.AnalyzePlanRequest, f *frame) {
-	e := &entry{apply: func(ctx context.Context, l *link) error {
-		message, err := l.translate(ctx, f)
-		if err == nil {
-			_, err = l.Analyze(ctx, message.(*pb.AnalyzePlanRequest))
-		}
-		return err
-	}}
-	if persist := request.GetPersist(); persist != nil {
-		e.persisted = f.part(persist.GetRelation())
-		s.record(e)
-		return
-	}
-	common := request.GetUnpersist().GetRelation().GetCommon()
-	erased := s.erase(func(old *entry) bool {
-		return old.persisted != nil && common != nil && old.persisted.relation().GetCommon().GetPlanId() == common.GetPlanId()
-	})
-	// Spark matches plans by meaning, so another frame's entry may be the one undone.
-	if e.once = true; len(erased) == 0 && s.hasCached() || s.link.Load() != nil {
-		s.record(e)
-	}
-}
-
-func (s *session) hasCached() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.journal, func(e *entry) bool { return e.persisted != nil })
-}
-
-// recordClearCache notes that the engine has cleared the cache.
-func (s *session) recordClearCache(plan *pb.Plan) {
-	s.erase(func(e *entry) bool { return e.persisted != nil || e.once })
-	if s.link.Load() != nil {
-		s.record(&entry{once: true, apply: func(ctx context.Context, l *link) error { return l.Run(ctx, plan) }})
-	}
-}
-
-// forgetCache leaves caching to Spark, which has changed what is cached.
-func (s *session) forgetCache(ctx context.Context) {
-	s.sharedCatalog().cached.Store(true)
-	for _, e := range s.erase(func(e *entry) bool { return e.persisted != nil }) {
-		unpersist := &pb.AnalyzePlanRequest_Unpersist{Relation: e.persisted.relation()}
-		// If the engine declines this, it has nothing cached.
-		_, _ = s.engine.Analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: unpersist}})
-	}
-}
-
 // recordEmbedded notes what a plan that the engine has run did to the session.
 func (s *session) recordEmbedded(plan *pb.Plan, f *frame) {
 	if create := plan.GetCommand().GetCreateDataframeView(); create != nil {
 		v := &view{name: create.GetName(), frame: f.part(create.GetInput()), embedded: true}
 		s.changeViews(func(views map[string]*view) { views[f.state.viewKey(v.name)] = v })
+	}
+	if write := plan.GetCommand().GetWriteOperation(); write != nil {
+		s.recordWrite(spark.Absolute(f.state.settings[cwdKey], write.GetPath()))
 	}
 	switch operation := plan.GetRoot().GetCatalog().GetCatType().(type) {
 	case *pb.Catalog_DropTempView:

@@ -36,21 +36,16 @@ type effect struct {
 	functions []string // these will mean something else
 	settings  bool
 	cache     bool
+	writes    bool // to files or tables
 	catalog   bool
 	all       bool // it may declare variables or functions, which any name could mean
 }
 
 func (e effect) isNone() bool {
-	return len(e.views) == 0 && len(e.functions) == 0 && !e.settings && !e.cache && !e.catalog
+	return len(e.views) == 0 && len(e.functions) == 0 && !e.settings && !e.cache && !e.writes && !e.catalog
 }
 
 var currentNames = []string{"current_database", "current_schema", "current_catalog", "current_path"}
-
-func viewNamed(name string) words {
-	w := words{}
-	w.add(name)
-	return w
-}
 
 // effectOf looks at a plan's root, which is where Spark takes commands from.
 func effectOf(plan *pb.Plan) effect {
@@ -65,15 +60,17 @@ func effectOf(plan *pb.Plan) effect {
 	}
 	switch operation := root.GetCatalog().GetCatType().(type) {
 	case *pb.Catalog_DropTempView:
-		return effect{views: viewNamed(operation.DropTempView.GetViewName())}
+		return effect{views: wordsOf(operation.DropTempView.GetViewName())}
 	case *pb.Catalog_DropView:
-		return effect{reason: "catalog.dropView", views: viewNamed(operation.DropView.GetViewName())}
+		return effect{reason: "catalog.dropView", views: wordsOf(operation.DropView.GetViewName())}
 	case *pb.Catalog_DropTable:
-		return effect{reason: "catalog.dropTable", views: viewNamed(operation.DropTable.GetTableName())}
+		return effect{reason: "catalog.dropTable", views: wordsOf(operation.DropTable.GetTableName())}
 	case *pb.Catalog_SetCurrentDatabase, *pb.Catalog_SetCurrentCatalog:
 		return effect{reason: "a change of the current database", functions: currentNames, catalog: true}
 	case *pb.Catalog_CacheTable, *pb.Catalog_UncacheTable:
 		return effect{reason: "the caching of a table", cache: true, catalog: true}
+	case *pb.Catalog_RefreshTable, *pb.Catalog_RefreshByPath, *pb.Catalog_TruncateTable:
+		return effect{reason: "the refreshing of a table", writes: true}
 	case *pb.Catalog_ClearCache:
 		return effect{cache: true}
 	case *pb.Catalog_CreateTable, *pb.Catalog_CreateExternalTable, *pb.Catalog_CreateDatabase:
@@ -86,18 +83,19 @@ func effectOf(plan *pb.Plan) effect {
 		}
 	case *pb.Command_WriteOperation:
 		if kind.WriteOperation.GetTable() != nil {
-			return effect{reason: "a write to a table", catalog: true}
+			return effect{reason: "a write to a table", writes: true, catalog: true}
 		}
+		return effect{writes: true}
 	case *pb.Command_WriteStreamOperationStart:
 		// The memory sink is a view with the query's name.
-		return effect{views: viewNamed(kind.WriteStreamOperationStart.GetQueryName()), catalog: true}
+		return effect{views: wordsOf(kind.WriteStreamOperationStart.GetQueryName()), catalog: true}
 	case *pb.Command_RegisterFunction:
 		return effect{functions: []string{kind.RegisterFunction.GetFunctionName()}, catalog: true}
 	case *pb.Command_RegisterTableFunction:
 		return effect{functions: []string{kind.RegisterTableFunction.GetFunctionName()}, catalog: true}
 	case nil, *pb.Command_CheckpointCommand, *pb.Command_RemoveCachedRemoteRelationCommand:
 	default:
-		return effect{catalog: true}
+		return effect{writes: true, catalog: true}
 	}
 	return effect{}
 }
@@ -112,15 +110,15 @@ func statementEffect(text string) effect {
 		return unknown
 	}
 	if len(head) == 0 || slices.Contains(harmlessStatements, head[0]) {
-		return effect{}
+		return effect{writes: wordsOf(text).hasAny("insert", "update", "delete", "merge")}
 	}
-	e := effect{reason: "the SQL statement " + strings.ToUpper(head[0]), catalog: true}
+	e := effect{reason: "the SQL statement " + strings.ToUpper(head[0]), writes: true, catalog: true}
 	kind := head[:min(len(head), 5)] // as in CREATE OR REPLACE TEMPORARY FUNCTION
 	switch head[0] {
 	case "show", "describe", "desc":
-		e.catalog = false
+		e.writes, e.catalog = false, false
 	case "set", "reset":
-		e.settings, e.catalog = true, false
+		e.settings, e.writes, e.catalog = true, false, false
 		if len(head) > 1 && (head[1] == "catalog" || head[1] == "path") {
 			e.functions, e.catalog, e.all = currentNames, true, head[1] == "path"
 		}
@@ -132,7 +130,7 @@ func statementEffect(text string) effect {
 		}
 		e.cache = head[0] != "create"
 		if head[0] != "create" || slices.Contains(kind, "temp") || slices.Contains(kind, "temporary") {
-			e.views = viewNamed(strings.Join(head[1:], " "))
+			e.views = wordsOf(strings.Join(head[1:], " "))
 		}
 	case "declare", "execute", "begin", "call":
 		return unknown
@@ -172,8 +170,10 @@ func (l *link) cede(ctx context.Context, e effect) (settle func(ctx context.Cont
 		}
 		l.disown(e)
 		if e.cache {
-			s.forgetCache(ctx)
+			s.sharedCatalog().cached.Store(true)
 		}
+		// Spark refreshes the cached readers of what it writes.
+		s.cedeCache(ctx, func(f *frame) bool { return e.cache || e.writes && f.reads })
 		if !e.settings {
 			return nil
 		}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/grpc/metadata"
-
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine"
@@ -56,7 +54,7 @@ func (s *session) needsSpark(plan *pb.Plan, st *state) string {
 		}
 	case *pb.Catalog_ClearCache:
 		if c.cached.Load() {
-			return "data that Spark has cached"
+			return sparksCache
 		}
 	default:
 		if c.changed.Load() || c.cached.Load() {
@@ -199,92 +197,4 @@ func (l *link) interrupt(ctx context.Context, id string) {
 		SessionId: l.ID, UserContext: l.User,
 		InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID, Interrupt: &pb.InterruptRequest_OperationId{OperationId: id},
 	})
-}
-
-func (s *session) analyze(ctx context.Context, sent *pb.AnalyzePlanRequest) (response *pb.AnalyzePlanResponse, err error) {
-	if sent.GetAnalyze() == nil {
-		return nil, invalidPlan.New("The request names no analysis that sparkproof knows.")
-	}
-	if sent.GetSparkVersion() != nil && !s.clusterDecides() {
-		version := &pb.AnalyzePlanResponse_SparkVersion{Version: s.present().settings[versionKey]}
-		return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: version}}, nil
-	}
-	request, f, err := receive(s, sent)
-	if err != nil {
-		return nil, err
-	}
-	root := request.GetSchema().GetPlan().GetRoot()
-	if root != nil && f.inputs[root] == nil && len(metadata.ValueFromIncomingContext(ctx, frameHeader)) > 0 {
-		schema, err := s.pin(ctx, f.part(root))
-		return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: schema}}}, err
-	}
-
-	caches := request.GetPersist() != nil || request.GetUnpersist() != nil
-	needsSpark := ""
-	if (caches || request.GetGetStorageLevel() != nil) && s.sharedCatalog().cached.Load() {
-		needsSpark = "data that Spark has cached"
-	}
-	reason, err := s.tryEmbedded(f, needsSpark, func() (err error) {
-		if response, err = s.engine.Analyze(ctx, request); err == nil && caches {
-			s.recordCaching(request, f)
-		}
-		return err
-	})
-	if reason == "" {
-		return response, err
-	}
-	err = s.handOver(ctx, reason, effect{cache: caches}, func(ctx context.Context, l *link) error {
-		message, err := l.translate(ctx, f)
-		request, _ = message.(*pb.AnalyzePlanRequest)
-		return err
-	}, func(ctx context.Context, l *link) (err error) {
-		response, err = l.Analyze(ctx, request)
-		return err
-	})
-	return response, err
-}
-
-// pin analyzes a DataFrame's frame and keeps it.
-func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err error) {
-	root := f.relation()
-	if root.GetCommon() == nil || root.GetCommon().PlanId == nil {
-		return nil, invalidPlan.New("A frame that is to be kept needs a plan id.")
-	}
-	e := effectOf(connect.Query(root))
-	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), s.present()))
-	reason, err := s.tryEmbedded(f, "", func() (err error) {
-		schema, err = s.engine.Pin(ctx, root)
-		return err
-	})
-	if reason != "" {
-		f.sparkOnly = reason
-		err = s.handOver(ctx, reason, e, nil, func(ctx context.Context, l *link) error {
-			return s.inTurn(ctx, func() (err error) {
-				schema, err = l.schema(ctx, f)
-				return err
-			})
-		})
-	}
-	if err != nil {
-		s.engine.Unpin(root)
-		return nil, err
-	}
-	s.keep(f)
-	return schema, nil
-}
-
-func (l *link) schema(ctx context.Context, f *frame) (*pb.DataType, error) {
-	if l.mustFreeze(f, f.state) {
-		frozen, err := l.freeze(ctx, f)
-		if err != nil {
-			return nil, err
-		}
-		return frozen.Schema, nil
-	}
-	relation, err := l.translate(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	response, err := l.Analyze(ctx, connect.SchemaOf(relation.(*pb.Relation)))
-	return response.GetSchema().GetSchema(), err
 }

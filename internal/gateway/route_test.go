@@ -127,19 +127,41 @@ func TestAReleasedFrameLivesOnInItsDescendants(t *testing.T) {
 	fails(t, c.Run(t.Context(), connect.Query(parent)), "fault: SPARKPROOF_FAULT: the plan refers to frame 1")
 }
 
+func (c *client) persist(relation *pb.Relation) {
+	_, err := c.Analyze(c.t.Context(), &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: relation}}})
+	must(c.t, err)
+}
+
+func TestWhatSparkCachedOrRefreshedIsReadFromSpark(t *testing.T) {
+	c := newClient(t, Options{})
+	random, inline := c.keep(step("random", data("a"))), c.keep(data("b"))
+	child := c.keep(step("f", random))
+	c.run(connect.CreateView("v", child))
+	reader := c.keep(connect.Table("v"))
+	c.persist(random)
+	c.persist(inline)
+	for _, relation := range []*pb.Relation{child, reader, connect.Table("v")} {
+		equal(t, c.answer(relation), "spark f(random(a))")
+	}
+
+	source := &pb.Read_DataSource_{DataSource: &pb.Read_DataSource{Paths: []string{"/files"}}}
+	files := c.keep(&pb.Relation{RelType: &pb.Relation_Read{Read: &pb.Read{ReadType: source}}})
+	c.persist(files)
+	equal(t, c.answer(files), "embedded /files")
+	c.sql("REFRESH '/files'")
+	equal(t, c.answer(files), "spark /files")
+	equal(t, c.answer(inline), "embedded b")
+}
+
 func TestTheJournalIsReplayedOnceAndWithoutWhatWasUndone(t *testing.T) {
 	c := newClient(t, Options{})
-	persist := func(relation *pb.Relation) {
-		_, err := c.Analyze(t.Context(), &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: relation}}})
-		must(t, err)
-	}
 	unpersist := func(relation *pb.Relation) {
 		_, err := c.Analyze(t.Context(), &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: &pb.AnalyzePlanRequest_Unpersist{Relation: relation}}})
 		must(t, err)
 	}
 	kept, undone := c.keep(data("kept")), c.keep(data("undone"))
-	persist(kept)
-	persist(undone)
+	c.persist(kept)
+	c.persist(undone)
 	unpersist(undone)
 	function := &pb.CommonInlineUserDefinedFunction{FunctionName: "Upper", Function: &pb.CommonInlineUserDefinedFunction_PythonUdf{PythonUdf: &pb.PythonUDF{}}}
 	c.run(connect.Run(&pb.Command{CommandType: &pb.Command_RegisterFunction{RegisterFunction: function}}))

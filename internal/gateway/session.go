@@ -122,6 +122,9 @@ func (g *Gateway) openSession(key sessionKey, clientType string) (*session, erro
 	if match := clientVersion.FindStringSubmatch(clientType); match != nil {
 		first[versionKey] = match[1]
 	}
+	if g.env["SPARK_ANSI_SQL_MODE"] == "false" { // Spark takes its default from there
+		first[settings.ANSI] = "false"
+	}
 	maps.Copy(first, g.options.Conf)
 	s.build(first)
 	g.sessions[key] = s

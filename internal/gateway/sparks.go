@@ -165,22 +165,18 @@ func (p *sparks) close() (err error) {
 
 // Warm leaves a local Spark running that will suit sessions with these options.
 func Warm(ctx context.Context, options Options) error {
-	env := spark.Environment()
-	built, err := settings.FromEnvironment(env)
+	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	built[settings.Master] = cmp.Or(built[settings.Master], defaultMaster)
+	built := settings.Values{settings.Master: defaultMaster, cwdKey: dir}
 	maps.Copy(built, options.Conf)
-	if built[cwdKey], err = os.Getwd(); err != nil {
-		return err
-	}
 	options.Remote = ""
 	p, err := newSparks(options)
 	if err != nil {
 		return err
 	}
-	if _, err := p.enter(ctx, &catalog{settings: built}, env, "later runs"); err != nil {
+	if _, err := p.enter(ctx, &catalog{settings: built}, spark.Environment(), "later runs"); err != nil {
 		return err
 	}
 	return p.close()

@@ -18,6 +18,12 @@ func splitWords(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+func wordsOf(text string) words {
+	w := words{}
+	w.add(text)
+	return w
+}
+
 func (w words) add(text string) {
 	for _, word := range splitWords(text) {
 		w[word] = true

@@ -2,11 +2,7 @@ package settings
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
@@ -73,20 +69,5 @@ func TestMachineZone(t *testing.T) {
 		if got := MachineZone(map[string]string{"TZ": c[0]}, Values{"spark.driver.extraJavaOptions": c[1]}); got != c[2] {
 			t.Errorf("%q: got %q", c, got)
 		}
-	}
-}
-
-func TestFromEnvironment(t *testing.T) {
-	dir := t.TempDir()
-	defaults := "# note\r\nspark.a   1 2 \r\n\r\n  spark.b=x,\\\r\n   y\r\nspark.c: old\r\n"
-	if err := os.WriteFile(filepath.Join(dir, "spark-defaults.conf"), []byte(defaults), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	got, err := FromEnvironment(map[string]string{"SPARK_CONF_DIR": dir, "PYSPARK_SUBMIT_ARGS": `--packages=g:a:1 --conf "spark.c=a b=c" pyspark-shell`})
-	if diff := cmp.Diff(Values{"spark.a": "1 2", "spark.b": "x,y", "spark.c": "a b=c", "spark.jars.packages": "g:a:1"}, got); diff != "" || err != nil {
-		t.Fatal(diff, err)
-	}
-	if _, err := FromEnvironment(map[string]string{"PYSPARK_SUBMIT_ARGS": "--queue q pyspark-shell"}); err == nil {
-		t.Fatal("an unknown flag was ignored")
 	}
 }

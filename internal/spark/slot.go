@@ -149,9 +149,9 @@ func (s slot) launch(ctx context.Context, spec Spec, key string) error {
 	command := exec.Command("bash", filepath.Join(spec.Home, "bin", "spark-submit"), "--properties-file", "spark.properties",
 		"--class", "sparkproof.Host", "spark-internal", strconv.Itoa(int(idleLimit.Seconds())))
 	command.Dir, command.Stdout, command.Stderr = string(s), log, log
-	command.Env = append(slices.Clip(env), "SPARK_HOME="+spec.Home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_CONNECT_MODE=0",
+	env = append(env, "SPARK_HOME="+spec.Home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_CONNECT_MODE=0",
 		"SPARK_CONNECT_AUTHENTICATE_TOKEN="+token, "PYSPARK_PYTHON="+s.path("python"), "LOG4J_CONFIGURATION_FILE=log4j2.properties")
-	command.ExtraFiles = []*os.File{alive}
+	command.Env, command.ExtraFiles = env, []*os.File{alive}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
 		return err

@@ -95,13 +95,19 @@ func environ(env map[string]string, keep func(string) bool) []string {
 	return pairs
 }
 
-// javaOptions come before the user's own. Deep plans need deep stacks.
-const javaOptions = "-Xss16m -XX:+UseParallelGC -XX:-UsePerfData"
+// javaOptions come before the user's own, which win. Deep plans need deep stacks.
+// Small queries never repay the optimizing compiler, and leaving it out shrinks
+// the code cache unless that is sized.
+const javaOptions = "-Xss16m -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 // properties returns the settings file: the user's settings, under those that
 // keep the JVM closed and let it host the gateway's sessions.
 func (s Spec) properties(dir string) []byte {
-	settings := map[string]string{"spark.app.name": "sparkproof", "spark.local.dir": filepath.Join(dir, "tmp")}
+	settings := map[string]string{
+		"spark.app.name":      "sparkproof",
+		"spark.local.dir":     filepath.Join(dir, "tmp"),
+		"spark.driver.memory": "2g", // one JVM serves all of a run's workers
+	}
 	maps.Copy(settings, s.settings())
 	prepend := func(key, value, separator string) {
 		settings[key] = strings.TrimSuffix(value+separator+settings[key], separator)
