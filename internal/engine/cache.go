@@ -40,6 +40,9 @@ func (r *request) persist(message *pb.AnalyzePlanRequest_Persist) {
 	if node.Any(plan.Volatile) {
 		panic(fault.Declined("caching a frame with random values or the current time"))
 	}
+	if node.Any((*plan.Node).HasSubquery) {
+		panic(fault.Declined("caching a frame with a subquery"))
+	}
 	entry := &cache{Cache: &plan.Cache{Settings: r.settings}, level: message.GetStorageLevel()}
 	if entry.level == nil {
 		entry.level = &pb.StorageLevel{UseDisk: true, UseMemory: true, Deserialized: true, Replication: 1}

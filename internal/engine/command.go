@@ -17,6 +17,9 @@ func (r *request) command(command *pb.Command) *Result {
 	case *pb.Command_CreateDataframeView:
 		analyze.Understood(c.CreateDataframeView)
 		r.createView(c.CreateDataframeView)
+	case *pb.Command_SqlCommand:
+		analyze.Understood(c.SqlCommand)
+		return r.sql(c.SqlCommand.GetInput())
 	case *pb.Command_WriteOperation:
 		return r.write(c.WriteOperation)
 	default:
@@ -24,6 +27,18 @@ func (r *request) command(command *pb.Command) *Result {
 		panic(analyze.DeclineKind("the command", command))
 	}
 	return &Result{}
+}
+
+// sql analyzes a query, and gives it back for the client to build on.
+func (r *request) sql(query *pb.Relation) *Result {
+	isQuery := false
+	defer func() {
+		if !isQuery {
+			r.outdateCachedFiles() // it may be a command that writes
+		}
+	}()
+	isQuery = r.analyzer.Relation(query) != nil
+	return &Result{Relation: query}
 }
 
 func (r *request) createView(view *pb.CreateDataFrameViewCommand) {

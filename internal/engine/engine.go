@@ -169,8 +169,15 @@ func (r *request) optimize(root *plan.Node) *plan.Node {
 	}})
 }
 
-func (r *request) run(root *plan.Node) *execute.Result {
-	return execute.Run(r.ctx, r.optimize(root), r.settings, r.now)
+func (r *request) run(root *plan.Node) (result *execute.Result) {
+	switch err := fault.Try(func() { result = execute.Run(r.ctx, r.optimize(root), r.settings, r.now) }); {
+	case err == nil:
+		return result
+	case root.Any((*plan.Node).HasSubquery):
+		panic(fault.Declined("an error in a plan with a subquery"))
+	default:
+		panic(err)
+	}
 }
 
 // Rows implements [analyze.Session].

@@ -141,11 +141,19 @@ func replay(t testing.TB, r recording, dir string) (result *engine.Result, when 
 	frames := map[int64]*pb.Relation{}
 	var results []*pb.Relation // of the steps so far
 	for _, step := range r.plans() {
+		// The root of WithRelations is no frame of its own, and one with an outer reference cannot be analyzed alone.
+		roots, lazy := map[*pb.Relation]bool{}, strings.Contains(r.Case, ".outer()")
+		walk(step.ProtoReflect(), func(message proto.Message) proto.Message {
+			if with, ok := message.(*pb.WithRelations); ok {
+				roots[with.GetRoot()] = true
+			}
+			return message
+		})
 		walk(step.ProtoReflect(), func(message proto.Message) proto.Message {
 			relation, ok := message.(*pb.Relation)
 			id := relation.GetCommon().GetPlanId()
 			switch {
-			case !ok || err != nil || relation.GetCommon() == nil:
+			case !ok || err != nil || relation.GetCommon() == nil || roots[relation] || lazy:
 				return message
 			case frames[id] != nil:
 				return frames[id]

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
@@ -20,10 +19,11 @@ var (
 
 // grouping is an aggregation as it was asked for.
 type grouping struct {
-	input *Frame
-	keys  []*expr.Expr
-	sets  [][]bool // for a rollup or cube: which keys each set groups by
-	items []item   // over the input's columns
+	input  *Frame
+	keys   []*expr.Expr
+	sets   [][]bool   // for a rollup or cube: which keys each set groups by
+	items  []item     // over the input's columns
+	having *expr.Expr // over the input's columns and the items'
 }
 
 // hasAggregate reports whether e aggregates, other than over a window.
@@ -71,6 +71,7 @@ func (s *scope) aggregating(g *grouping) *Frame {
 
 func (a *Analyzer) aggregate(g *grouping) *plan.Node {
 	checkKeys("a grouping", g.keys)
+	checkHosts(g)
 	input := supplying(g.input.Node, slices.Concat(g.keys, valuesOf(g.items))...)
 	g = new(*g) // the caller keeps it as it was asked for
 	input, g.keys, g.items = a.timeWindowing(input, g.keys, g.items)
@@ -169,42 +170,6 @@ func (b *aggregation) addCall(call *expr.Expr) *expr.Expr {
 		i, b.calls, b.callColumns = len(b.calls), append(b.calls, call), append(b.callColumns, plan.ColumnFor(call, ""))
 	}
 	return b.callColumns[i]
-}
-
-// callsAggregate reports whether an unresolved expression calls an aggregate function.
-func (a *Analyzer) callsAggregate(message *pb.Expression) bool {
-	message = a.parsed(message)
-	call := message.GetUnresolvedFunction()
-	if f := functions.Lookup(call.GetFunctionName()); f != nil && f.Aggregate != nil {
-		return true
-	}
-	if inner := cmp.Or(message.GetCast().GetExpr(), message.GetAlias().GetExpr(), message.GetUnresolvedExtractValue().GetChild()); inner != nil {
-		return a.callsAggregate(inner)
-	}
-	return slices.ContainsFunc(call.GetArguments(), a.callsAggregate)
-}
-
-// extendGrouping resolves the expressions of a filter or sort that aggregate,
-// by computing them in the aggregation beneath. A name inside an aggregate is a
-// column of the aggregation's input; any other is one of its output.
-func (s *scope) extendGrouping(messages []*pb.Expression) (*plan.Node, []*expr.Expr) {
-	g := *s.frame.grouping
-	g.items = slices.Clip(g.items)
-	s.aggregated = func(call *pb.Expression_UnresolvedFunction) *expr.Expr {
-		value := s.over(g.input).function(call)
-		if value.Any(func(e *expr.Expr) bool {
-			return e.Kind == expr.ColumnKind && slices.ContainsFunc(s.frame.named(e.Name), func(c *expr.Expr) bool { return c.ID != e.ID })
-		}) {
-			panic(fault.Declined("an aggregate over a name that the aggregation also defines"))
-		}
-		g.items = append(g.items, renamed(value, ""))
-		return g.items[len(g.items)-1].columns[0]
-	}
-	var exprs []*expr.Expr
-	if fault.Try(func() { exprs = s.values(messages...) }) != nil {
-		panic(fault.Declined("a filter or sort by an aggregate that has an error"))
-	}
-	return s.aggregate(&g), exprs
 }
 
 func (a *Analyzer) deduplicate(message *pb.Deduplicate) *Frame {

@@ -10,6 +10,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/parse"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
@@ -34,6 +35,9 @@ type Analyzer struct {
 	// once gives its columns the same ids everywhere, as in a classic DataFrame.
 	byID  map[int64]resolved
 	depth int
+
+	tree parse.Tree
+	surroundings
 }
 
 type resolved struct {
@@ -87,6 +91,17 @@ func (a *Analyzer) resolve(relation *pb.Relation) *Frame {
 		return a.Relation(r.SubqueryAlias.GetInput()).aliased(r.SubqueryAlias.GetAlias())
 	case *pb.Relation_Hint:
 		return a.hint(relation)
+
+	case *pb.Relation_Sql:
+		return a.sql(r.Sql, nil)
+	case *pb.Relation_WithRelations:
+		return a.withRelations(r.WithRelations)
+	case *pb.Relation_UnresolvedTableValuedFunction:
+		return a.tableFunction(r.UnresolvedTableValuedFunction)
+	case *pb.Relation_LateralJoin:
+		return a.lateralJoin(r.LateralJoin)
+	case nil:
+		return a.node(a.tree.Node(relation))
 
 	case *pb.Relation_Project:
 		return a.project(r.Project)

@@ -24,11 +24,16 @@ type scope struct {
 	sides       pairing
 	lenient     bool // a drop, which ignores what it cannot find
 
+	hosting bool // a filter or select list, in which any subquery may stand
+
+	// names, if set, is asked about a name first.
+	names func(parts []string) *expr.Expr
 	// aggregated, if set, resolves calls of aggregate functions in place of this scope.
 	aggregated func(*pb.Expression_UnresolvedFunction) *expr.Expr
 
 	variables  []variable // of the enclosing lambdas, innermost last
 	aliases    []string   // given so far in a list, which Spark lets later items use
+	earlier    []item     // the aliased items so far of a select list
 	countsStar bool       // it has resolved count(*)
 	ambiguous  []string   // references to both sides of a self-join
 }
@@ -47,7 +52,7 @@ func (a *Analyzer) call(name string, args ...*expr.Expr) *expr.Expr {
 // parsed returns the expression that an expression string holds, and any other as it is.
 func (a *Analyzer) parsed(e *pb.Expression) *pb.Expression {
 	if text := e.GetExpressionString(); text != nil {
-		return parse.Expression(a.settings, text.GetExpression())
+		return a.tree.Expression(a.settings, text.GetExpression())
 	}
 	return e
 }
@@ -76,6 +81,8 @@ func (s *scope) value(message *pb.Expression) *expr.Expr {
 		return functions.Extract(s.settings, parts[0], parts[1])
 	case *pb.Expression_Window_:
 		return s.window(e.Window)
+	case *pb.Expression_SubqueryExpression:
+		return s.subquery(e.SubqueryExpression)
 	case nil:
 		panic(fault.Declined("a plan with an expression missing"))
 	}
@@ -89,6 +96,9 @@ func (s *scope) expanded(messages []*pb.Expression, resolve func(*pb.Expression)
 	return slices.Concat(each(messages, func(message *pb.Expression) []*expr.Expr {
 		if message = s.parsed(message); message.GetUnresolvedStar() != nil {
 			return s.star(message.GetUnresolvedStar())
+		}
+		if f := message.GetUnresolvedFunction(); f.GetFunctionName() == parse.StarExcept {
+			return s.starExcept(f.GetArguments())
 		}
 		return []*expr.Expr{resolve(message)}
 	})...)
@@ -126,6 +136,11 @@ func (s *scope) name(parts []string) *expr.Expr {
 			return descend(s.settings, &value, parts[1:])
 		}
 	}
+	if s.names != nil {
+		if e := s.names(parts); e != nil {
+			return e
+		}
+	}
 	for f := s.frame; f != nil; f = f.below {
 		if e := f.lookup(s.settings, parts); e != nil {
 			return e
@@ -137,8 +152,14 @@ func (s *scope) name(parts []string) *expr.Expr {
 			panic(fault.Declined("a column from behind an aggregation"))
 		}
 	}
+	if e := cmp.Or(s.bareFunction(parts), s.lateralAlias(parts)); e != nil {
+		return e
+	}
 	if slices.ContainsFunc(s.aliases, func(alias string) bool { return strings.EqualFold(alias, parts[0]) }) {
 		panic(fault.Declined("a lateral column alias"))
+	}
+	if e := s.outerValue(parts); e != nil {
+		return e
 	}
 	panic(notFound(parts, s.frame.fields))
 }
@@ -171,8 +192,7 @@ func (s *scope) star(star *pb.Expression_UnresolvedStar) []*expr.Expr {
 	}
 	fields := make([]*expr.Expr, len(parent.Type.Fields))
 	for i := range fields {
-		fields[i] = functions.Field(s.settings, parent, i)
-		fields[i].Named = true
+		fields[i] = withName(functions.Field(s.settings, parent, i), parent.Type.Fields[i].Name)
 	}
 	return fields
 }
@@ -224,6 +244,9 @@ var starTakers = []string{"struct", "array", "hash", "xxhash64"}
 
 func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	name, messages := strings.ToLower(f.GetFunctionName()), f.GetArguments()
+	if e := s.form(f); e != nil {
+		return e
+	}
 	if name == "grouping" || name == "grouping_id" {
 		return s.groupingMark(name, messages)
 	}
@@ -276,7 +299,7 @@ func (s *scope) argument(message *pb.Expression) *expr.Expr {
 
 // special reports whether a node needs an operator of its own.
 func special(e *expr.Expr) bool {
-	return e.Kind == expr.WindowKind || e.Kind == expr.CallKind && e.Function.Window != nil || e.IsAggregate() || e.IsGenerator() || isMark(e)
+	return e.Kind == expr.WindowKind || e.Kind == expr.CallKind && e.Function.Window != nil || e.IsAggregate() || e.IsGenerator() || isMark(e) || isLateral(e)
 }
 
 // plain declines expressions that a row alone cannot compute.

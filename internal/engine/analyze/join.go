@@ -112,7 +112,7 @@ func (a *Analyzer) joinOn(p pairing, kind plan.JoinKind, message *pb.Expression)
 		panic(joinNotBoolean.New("A join needs a boolean, but %s is %s.", functions.Text(on), on.Type))
 	}
 	s.checkAmbiguity(!on.Any(func(e *expr.Expr) bool { return isEquality(e) && (e.Args[0].Foldable() || e.Args[1].Foldable()) }))
-	return p.joined(kind, []*expr.Expr{on})
+	return p.joined(kind, []*expr.Expr{failing(on)})
 }
 
 func isEquality(e *expr.Expr) bool { return e.Is("=") || e.Is("<=>") }
@@ -121,7 +121,7 @@ func isEquality(e *expr.Expr) bool { return e.Is("=") || e.Is("<=>") }
 // classic takes to mean the left's column of that name against the right's.
 // It returns nil for any other call.
 func (s *scope) selfEquality(call *expr.Expr, ambiguousBefore int) *expr.Expr {
-	if !s.joining || !isEquality(call) || len(s.frame.renewed) == 0 {
+	if !s.joining || s.inText || !isEquality(call) || len(s.frame.renewed) == 0 {
 		return nil
 	}
 	left, right := call.Args[0], call.Args[1]

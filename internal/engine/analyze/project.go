@@ -56,7 +56,9 @@ func (s *scope) items(messages []*pb.Expression, style naming) []item {
 	return slices.Concat(each(messages, func(message *pb.Expression) []item {
 		message = s.parsed(message)
 		if alias := message.GetAlias(); alias != nil {
-			return []item{s.aliasedItem(alias)}
+			named := s.aliasedItem(alias)
+			s.earlier = append(s.earlier, named)
+			return []item{named}
 		}
 		return plan.Map(s.expanded([]*pb.Expression{message}, s.value), func(value *expr.Expr) item {
 			return s.unnamedItem(message, value, style)
@@ -77,6 +79,8 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 	switch {
 	case value.IsGenerator():
 		return renamed(value)
+	case isLateral(value):
+		panic(fault.Declined("a lateral column alias on its own"))
 	case value.Kind == expr.ColumnKind && value.Named && value.Text == nil:
 		return kept(value)
 	case value.Named:
@@ -93,6 +97,8 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 		name, marked = functions.Text(innermostCast), innermostCast == value
 	case inner.Named:
 		name, marked = inner.Name, false
+	case attribute != nil && inner == value: // such as current_date
+		marked = false
 	}
 	named := renamed(value, name)
 	if marked {
@@ -114,6 +120,10 @@ func (a *Analyzer) project(project *pb.Project) *Frame {
 		input = a.Relation(project.GetInput())
 	}
 	s := a.over(input)
+	s.hosting = true
+	if a.inText {
+		return s.selecting(s.items(project.GetExpressions(), asAggregate))
+	}
 	return s.selecting(s.items(project.GetExpressions(), asSelect))
 }
 
@@ -140,6 +150,7 @@ func valuesOf(items []item) []*expr.Expr {
 
 // computing returns the node that computes items, which hold no aggregation, from input.
 func computing(input *plan.Node, items []item) *plan.Node {
+	input, items = layered(input, items)
 	var values, columns []*expr.Expr
 	for _, item := range items {
 		columns = append(columns, item.columns...)
@@ -162,6 +173,7 @@ func (f *Frame) selectColumns(columns []*expr.Expr) *Frame {
 
 func (a *Analyzer) withColumns(with *pb.WithColumns) *Frame {
 	s := a.over(a.Relation(with.GetInput()))
+	s.hosting = true
 	checkDistinctNames(plan.Map(with.GetAliases(), func(alias *pb.Expression_Alias) string {
 		if len(alias.GetName()) != 1 {
 			panic(fault.Declined("the wrong number of aliases"))

@@ -58,11 +58,13 @@ func (b *aggregation) expand(a *Analyzer, input *plan.Node, g *grouping) *plan.N
 		panic(fault.Declined("a rollup or cube with no keys or very many"))
 	}
 	columns := slices.Clone(input.Columns)
-	for _, key := range g.keys {
+	for i, key := range g.keys {
 		if key.Foldable() || slices.ContainsFunc(b.written, key.Equal) {
 			panic(fault.Declined("a constant or repeated key in a rollup or cube"))
 		}
-		b.addKey(key, plan.Nullable(plan.ColumnFor(key, "")))
+		column := plan.ColumnFor(key, "")
+		column.Nullable = column.Nullable || slices.ContainsFunc(g.sets, func(set []bool) bool { return !set[i] })
+		b.addKey(key, column)
 	}
 	id := plan.NewColumn(types.Field{Type: types.Long})
 	b.addKey(id, id)

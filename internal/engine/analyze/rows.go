@@ -22,12 +22,12 @@ var (
 // beneath resolves the expressions of a step that may use columns which its
 // input dropped, or aggregates which its input did not compute. It gives build
 // a node that has those, and drops them again from the result.
-func (a *Analyzer) beneath(input *Frame, messages []*pb.Expression, build func(*plan.Node, []*expr.Expr) *plan.Node) *Frame {
-	s := a.over(input)
+func (s *scope) beneath(messages []*pb.Expression, build func(*plan.Node, []*expr.Expr) *plan.Node) *Frame {
+	input := s.frame
 	s.searchBelow = true
 	var node *plan.Node
 	var exprs []*expr.Expr
-	if input.grouping != nil && slices.ContainsFunc(messages, s.callsAggregate) {
+	if input.grouping != nil {
 		node, exprs = s.extendGrouping(messages)
 	} else {
 		exprs = s.values(messages...)
@@ -38,12 +38,14 @@ func (a *Analyzer) beneath(input *Frame, messages []*pb.Expression, build func(*
 }
 
 func (a *Analyzer) filter(input *Frame, message *pb.Expression) *Frame {
-	return a.beneath(input, []*pb.Expression{message}, func(node *plan.Node, exprs []*expr.Expr) *plan.Node {
+	s := a.over(input)
+	s.hosting = true
+	return s.beneath([]*pb.Expression{message}, func(node *plan.Node, exprs []*expr.Expr) *plan.Node {
 		plain("a filter", exprs[0])
 		if t := exprs[0].Type; t != types.Boolean {
 			panic(filterNotBoolean.New("A filter needs a boolean, but %s is %s.", functions.Text(exprs[0]), t))
 		}
-		return plan.Where(node, exprs...)
+		return plan.Where(node, failing(exprs[0]))
 	})
 }
 
@@ -70,8 +72,9 @@ func position(message *pb.Expression, count int) int {
 }
 
 func (a *Analyzer) sort(input *Frame, orders []*pb.Expression_SortOrder, global bool) *Frame {
+	orders = a.allKeys(input, orders)
 	messages := plan.Map(orders, func(order *pb.Expression_SortOrder) *pb.Expression { return a.parsed(order.GetChild()) })
-	return a.beneath(input, messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
+	return a.over(input).beneath(messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
 		for i, message := range messages {
 			if at := position(message, len(input.fields)); at >= 0 {
 				keys[i] = input.Node.Columns[at]
@@ -159,7 +162,7 @@ func (a *Analyzer) repartitionBy(r *pb.RepartitionByExpression) *Frame {
 	if len(messages) == 0 || op.Directions != nil && len(op.Directions) < len(messages) {
 		panic(fault.Declined("a repartition by odd keys"))
 	}
-	return a.beneath(a.Relation(r.GetInput()), messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
+	return a.over(a.Relation(r.GetInput())).beneath(messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
 		checkKeys("a repartition", keys)
 		node, keys = settled(node, keys)
 		return plan.New(op, keys, nil, node)

@@ -102,6 +102,9 @@ func (a *Analyzer) read(read *pb.Read) *Frame {
 }
 
 func (a *Analyzer) table(name []string) *Frame {
+	if common := a.commonTable(name[0]); common != nil && len(name) == 1 {
+		return common.aliased(name[0])
+	}
 	if view := a.session.View(name[0]); view != nil && len(name) == 1 {
 		return view.aliased(name[0])
 	}

@@ -26,6 +26,13 @@ var understood = map[protoreflect.Name]string{
 	"SubqueryAlias": "input alias",
 	"Hint":          "input name parameters",
 
+	"SQL":                           "query named_arguments pos_arguments",
+	"WithRelations":                 "root references",
+	"UnresolvedTableValuedFunction": "function_name arguments",
+	"LateralJoin":                   "left right join_condition join_type",
+	"SubqueryExpression":            "plan_id subquery_type in_subquery_values",
+	"SqlCommand":                    "input",
+
 	"Project":            "input expressions",
 	"WithColumns":        "input aliases",
 	"WithColumnsRenamed": "input renames",

@@ -65,6 +65,9 @@ type executor struct {
 	now      time.Time
 	root     *plan.Node
 	ticks    int
+
+	subqueries map[*plan.Subquery]*subquery
+	given      []types.Row // the rows of a plan.Given
 }
 
 // table is the output of one step. A step does not change its input.
@@ -91,6 +94,7 @@ const (
 
 func (x *executor) run(node *plan.Node) *table {
 	x.checkCanceled()
+	eachSubquery(node, func(call *expr.Expr, _ *plan.Subquery) { x.start(call) })
 	t := x.step(node)
 	t.columns = node.Columns
 	rows := t.count()
@@ -113,6 +117,8 @@ func (x *executor) step(node *plan.Node) *table {
 		return x.scan(node, nil)
 	case plan.Cached:
 		return x.cached(op.Cache)
+	case plan.Given:
+		return unordered(source([][]types.Row{x.given}))
 	case plan.Project:
 		return x.project(node, x.run(node.Input()))
 	case plan.Filter:
@@ -136,6 +142,9 @@ func (x *executor) step(node *plan.Node) *table {
 	case plan.Window:
 		return x.window(node, op)
 	case plan.Join:
+		if slices.ContainsFunc(node.Exprs, plan.HasJoinedSubquery) {
+			return unordered(x.join(node, op))
+		}
 		return x.join(node, op)
 	case plan.Show:
 		return x.show(node, op)
@@ -163,7 +172,7 @@ func (x *executor) checkCanceled() {
 }
 
 func (x *executor) compiler(columns []*expr.Expr) *expr.Compiler {
-	return &expr.Compiler{Layout: plan.LayoutOf(columns), Now: x.now}
+	return &expr.Compiler{Layout: plan.LayoutOf(columns), Now: x.now, Subquery: x.compileSubquery}
 }
 
 // with returns a table like t that has other rows.

@@ -14,6 +14,7 @@ type rowStep func(out []types.Row, row types.Row) []types.Row
 
 // eachRow runs a step that looks at one row at a time. A row that fails becomes nil.
 func (x *executor) eachRow(node *plan.Node, in *table, compile func(*expr.Compiler) rowStep) *table {
+	in = x.joinSubqueries(node, in)
 	positional := !node.Deterministic()
 	if positional && in.failure == nil && in.count() > 0 && !in.exact() {
 		panic(declineOrder("a random or numbered column"))
@@ -67,6 +68,9 @@ func (x *executor) project(node *plan.Node, in *table) *table {
 }
 
 func (x *executor) filter(node *plan.Node) *table {
+	if joined, others := plan.Split(node.Exprs, plan.HasJoinedSubquery); len(joined) > 0 && len(others) > 0 {
+		return x.filter(plan.Where(plan.Where(node.Input(), others...), joined...)) // Spark joins last
+	}
 	var in *table
 	if plan.Is[plan.Scan](node.Input()) {
 		in = x.scan(node.Input(), node.Exprs)

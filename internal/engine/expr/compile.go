@@ -16,6 +16,8 @@ type Compiler struct {
 	Layout    map[ID]int // where each column is in a row
 	Partition int        // the index of the partition
 	Now       time.Time  // when the query started
+	// Subquery compiles a call whose value comes from a plan. Only the executor can.
+	Subquery func(call *Expr, c *Compiler) Evaluator
 
 	variables map[ID]*any
 }

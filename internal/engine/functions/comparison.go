@@ -2,6 +2,7 @@ package functions
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -104,6 +105,9 @@ func inList(c *call) {
 	args(anyType, repeated(anyType))(c)
 	common := CommonType(c.Settings.ANSI, typesOf(c.Args)...)
 	switch {
+	case common == nil && !slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return !arg.Type.SameShape(c.Args[0].Type) }):
+		orderable(c) // structs compare by position, whatever their fields are called
+		return
 	case len(c.Args) == 1 && !c.Settings.ANSI, common == nil && c.Args[0].Type.IsNested():
 		panic(declineTypes(c))
 	case common == nil:

@@ -17,7 +17,7 @@ type facts []*expr.Expr
 func (f facts) with(more ...*expr.Expr) facts {
 	f = slices.Clip(f)
 	for _, fact := range more {
-		if len(f) < maxFacts && fact.Deterministic() && !slices.ContainsFunc(f, fact.Equal) {
+		if len(f) < maxFacts && fact.Deterministic() && !plan.HasJoinedSubquery(fact) && !slices.ContainsFunc(f, fact.Equal) {
 			f = append(f, fact)
 		}
 	}

@@ -23,12 +23,13 @@ type Query struct {
 type optimizer struct {
 	Query
 	// foldError is an error in a constant, which Spark raises before it reads a row.
-	foldError *fault.Error
+	foldError  *fault.Error
+	subqueries map[*plan.Subquery]*plan.Subquery // each with its optimized self
 }
 
 // Optimize returns the plan that Spark would run. Its columns are root's.
 func Optimize(root *plan.Node, query Query) *plan.Node {
-	o := &optimizer{Query: query}
+	o := &optimizer{Query: query, subqueries: map[*plan.Subquery]*plan.Subquery{}}
 	node := o.evaluateLocal(o.useCaches(root))
 	node = o.round(node)
 	if node.Any(func(n *plan.Node) bool { return plan.Is[plan.Filter](n) || plan.Is[plan.Join](n) }) {
@@ -46,7 +47,7 @@ func Optimize(root *plan.Node, query Query) *plan.Node {
 	if unsorted := dropSorts(node); unsorted != node {
 		node = collapse(keepOnly(unsorted, node.Columns))
 	}
-	return o.evaluateLocal(node)
+	return o.optimizeSubqueries(o.evaluateLocal(node))
 }
 
 func (o *optimizer) round(node *plan.Node) *plan.Node {

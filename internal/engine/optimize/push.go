@@ -110,7 +110,9 @@ func (o *optimizer) pushIntoJoin(node *plan.Node, op plan.Join, above []*expr.Ex
 		inputs[i] = o.push(input, append(fromOn, fromAbove...))
 	}
 	if op.Kind == plan.Inner {
-		on, above = append(above, on...), nil
+		var merged []*expr.Expr
+		above, merged = plan.Split(above, plan.HasJoinedSubquery)
+		on = append(merged, on...)
 	}
 	return plan.Where(plan.New(op, on, nil, inputs...), above...)
 }
@@ -123,7 +125,7 @@ func (o *optimizer) rejectsNulls(conditions, columns []*expr.Expr) bool {
 			return true
 		}
 		var value any = true
-		if layout.Covers(condition) {
+		if layout.Covers(condition) && !plan.HasSubquery(condition) {
 			_ = fault.Try(func() { value = o.compiler(columns).Compile(condition)(make(types.Row, len(columns))) }) // an error proves nothing
 		}
 		return value != true

@@ -169,6 +169,9 @@ func treatNulls(f *pb.Expression_UnresolvedFunction, ignore bool) {
 	switch f.GetFunctionName() {
 	case "first", "first_value", "last", "last_value", "any_value":
 		position = 1
+		if f.GetFunctionName() != "any_value" { // Spark then forgets the name that it was called by
+			f.FunctionName = strings.TrimSuffix(f.GetFunctionName(), "_value")
+		}
 	case "nth_value":
 		position = 2
 	case "lag", "lead":

@@ -37,13 +37,14 @@ var (
 // unexpected returns the fault for a token that the rules cannot follow.
 func (p *parser) unexpected() error {
 	t := p.peek(0)
+	open := slices.IndexFunc(p.tokens[:p.at+1], func(t token) bool { return (t.key == "(" || t.key == "[") && t.partner == 0 })
 	switch {
 	case strings.Trim(p.text, " \t\n\r") == "":
 		return emptyStatement.New("The SQL text is empty.")
 	case t.kind == strayToken && strings.Contains("'\"`", t.text):
 		return p.errorAt(syntaxError, t, "This quote is never closed")
-	case t.key == "(" && t.partner == 0:
-		return p.errorAt(syntaxError, t, "This parenthesis is never closed")
+	case open >= 0 && p.tokens[max(0, len(p.tokens)-2)].kind != strayToken:
+		return p.errorAt(syntaxError, p.tokens[open], "This bracket is never closed")
 	case !p.complete && !p.hopeless() && t.kind == wordToken && keywords[t.key]:
 		return fault.Declined("SQL with %s in this place", t.key)
 	case !p.complete && !p.hopeless():
@@ -68,7 +69,7 @@ func (p *parser) hopeless() bool {
 	case t.kind == strayToken:
 		return true
 	case t.kind == endToken:
-		return needOperand[before.key] || before.key == ">" && !p.hasNestedType() || p.hasOpenBracket()
+		return needOperand[before.key] || before.key == ">" && !p.hasNestedType()
 	case (t.key == ")" || t.key == "]") && t.partner == 0:
 		return true
 	case noOperand[t.key]:
@@ -81,10 +82,6 @@ func (p *parser) hopeless() bool {
 }
 
 func (t token) isPlainName() bool { return t.isName() && !keywords[t.key] }
-
-func (p *parser) hasOpenBracket() bool {
-	return slices.ContainsFunc(p.tokens, func(t token) bool { return (t.key == "(" || t.key == "[") && t.partner == 0 })
-}
 
 func (p *parser) hasNestedType() bool {
 	return slices.ContainsFunc(p.tokens, func(t token) bool { return t.key == "ARRAY" || t.key == "MAP" || t.key == "STRUCT" })

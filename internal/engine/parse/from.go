@@ -151,12 +151,17 @@ func (p *parser) seesTableAlias() bool {
 	next := p.peek(0)
 	if next.key == "WHERE" || next.key == "HAVING" || next.key == "QUALIFY" {
 		// To Spark, "t WHERE (flag)" may be the alias WHERE with a list of columns.
-		if p.peek(1).key == "(" && p.peek(2).isName() && (p.peek(3).key == ")" || p.peek(3).key == ",") {
+		if p.peek(1).key == "(" && p.peek(2).isName() && (p.peek(3).key == ")" || p.peek(3).key == ",") &&
+			!continuesValue(p.tokens[p.peek(1).partner+1]) {
 			panic(fault.Declined("a condition that could be read as an alias"))
 		}
 	}
 	return next.isName() && !clauseWords[next.key] && !joinWords[next.key] && !afterTable[next.key]
 }
+
+var valueWords = setOf("IN NOT AND OR IS BETWEEN LIKE ILIKE RLIKE")
+
+func continuesValue(t token) bool { return valueWords[t.key] || infixes[t.key].rank > 0 }
 
 func (p *parser) tableAlias(r *pb.Relation) *pb.Relation {
 	if !p.seesTableAlias() {

@@ -38,8 +38,10 @@ func (p *parser) bareTerm(first token) *pb.Expression {
 	case first.key == "INTERVAL" && p.seesIntervalPart(1):
 		return p.interval()
 	case next.key == "(":
-		if parts := p.nameInString(); parts != nil {
+		if parts := p.nameInString(); len(parts) == 1 && p.variables == nil {
 			return attribute(parts...)
+		} else if parts != nil {
+			panic(fault.Declined("the IDENTIFIER clause"))
 		}
 		return p.function(first)
 	case next.kind == stringToken:
