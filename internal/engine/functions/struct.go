@@ -15,6 +15,9 @@ func init() {
 	declare([]function{
 		{Name: "struct", Args: args(repeated(anyType)), Rewrite: rewriteStruct},
 		{Name: "named_struct", Args: args(repeated(anyType)), Rewrite: rewriteNamedStruct},
+		{Name: "update fields", Internal: true, Args: args(anyType, optional(anyType)), Null: nullLikeArg(0), Conditional: true, Compile: compileUpdate,
+			Result:  func(c *call) *types.Type { return updateOf(c).result },
+			Display: func(c *call) string { return updateOf(c).text() }},
 	})
 }
 
@@ -54,47 +57,94 @@ func rewriteNamedStruct(c *call) *expr.Expr {
 // UpdateFields binds withField, or dropFields if value is nil. The path leads
 // to the field through nested structs.
 func UpdateFields(settings *conf.Settings, base *expr.Expr, path []string, value *expr.Expr) *expr.Expr {
-	if len(path) > 1 {
-		value = UpdateFields(settings, Extract(settings, base, expr.Literal(path[0], types.String)), path[1:], value)
+	operands := []*expr.Expr{base}
+	if value != nil {
+		operands = append(operands, value)
+	}
+	if slices.ContainsFunc(path, func(name string) bool { return strings.Contains(name, pathSeparator) }) {
+		panic(fault.Declined("a field's name with a NUL in it"))
+	}
+	return Bind(&call{Name: "update fields", Settings: settings, Args: operands, Option: strings.Join(path, pathSeparator)})
+}
+
+// pathSeparator makes a path comparable, as an Option must be.
+const pathSeparator = "\x00"
+
+// fieldUpdate is the change to one struct along the path.
+type fieldUpdate struct {
+	result  *types.Type
+	sources []int        // of each field: its index in the old struct, or newField
+	inner   *fieldUpdate // makes the new field from the old one at innerAt
+	innerAt int
+	text    func() string
+}
+
+const newField = -1
+
+func updateOf(c *call) *fieldUpdate {
+	return planUpdate(c, c.Args[0], strings.Split(c.Option.(string), pathSeparator))
+}
+
+func planUpdate(c *call, base *expr.Expr, path []string) *fieldUpdate {
+	u := &fieldUpdate{}
+	var value *expr.Expr
+	switch {
+	case len(path) > 1:
+		nested := Extract(c.Settings, base, expr.Literal(path[0], types.String))
+		u.inner = planUpdate(c, nested, path[1:])
+		u.innerAt, _ = nested.Option.(int)
+		value = &expr.Expr{Type: u.inner.result, Nullable: nested.Nullable, Text: u.inner.text}
+	case len(c.Args) > 1:
+		value = c.Args[1]
 	}
 	if base.Type.Kind != types.StructKind {
 		panic(mismatch("UNEXPECTED_INPUT_TYPE", "Only a struct's fields can be changed, but %s is %s.", Text(base), base.Type))
 	}
-	if !base.Deterministic() {
-		panic(fault.Declined("changing the fields of a nondeterministic struct"))
+	named := func(field types.Field) bool { return strings.EqualFold(field.Name, path[0]) }
+	old, fields := base.Type.Fields, []types.Field{}
+	if !slices.ContainsFunc(old, named) {
+		old = append(slices.Clip(old), types.Field{Name: path[0]})
 	}
-	var fields []types.Field
-	var values []*expr.Expr
-	addValue := func() {
-		if value != nil {
-			fields, values = append(fields, types.Field{Name: path[0], Type: value.Type, Nullable: value.Nullable}), append(values, value)
+	for i, field := range old {
+		switch {
+		case !named(field):
+			fields, u.sources = append(fields, field), append(u.sources, i)
+		case value != nil:
+			fields, u.sources = append(fields, types.Field{Name: path[0], Type: value.Type, Nullable: value.Nullable}), append(u.sources, newField)
 		}
-	}
-	found := false
-	for i, field := range base.Type.Fields {
-		if strings.EqualFold(field.Name, path[0]) {
-			found = true
-			addValue()
-		} else {
-			fields, values = append(fields, field), append(values, Field(settings, base, i))
-		}
-	}
-	if !found {
-		addValue()
 	}
 	if len(fields) == 0 {
 		panic(mismatch("CANNOT_DROP_ALL_FIELDS", "Dropping %s would leave %s with no fields.", types.Quote(path[0]), Text(base)))
 	}
-	updated := Bind(&call{Name: NewStruct, Settings: settings, Args: values, Type: types.StructOf(fields...)})
-	if base.Nullable {
-		t := updated.Type
-		updated = Call(settings, "if", Call(settings, "isnull", base), expr.Literal(nil, t), updated)
-		updated.Type = t // with its fields' metadata
-	}
-	return updated.Shown(func() string {
+	u.result, u.text = types.StructOf(fields...), func() string {
 		if value == nil {
 			return "update_fields(" + Text(base) + ", dropfield())"
 		}
 		return "update_fields(" + Text(base) + ", WithField(" + Text(value) + "))"
-	})
+	}
+	return u
+}
+
+func (u *fieldUpdate) apply(old any, value func() any) any {
+	if old == nil {
+		return nil
+	}
+	values := make([]any, len(u.sources))
+	for i, source := range u.sources {
+		switch {
+		case source != newField:
+			values[i] = old.([]any)[source]
+		case u.inner != nil:
+			values[i] = u.inner.apply(old.([]any)[u.innerAt], value)
+		default:
+			values[i] = value()
+		}
+	}
+	return values
+}
+
+func compileUpdate(c *call, compiler *expr.Compiler) expr.Evaluator {
+	repeatable(c, c.Args[0]) // Spark evaluates it for each field
+	u, parts := updateOf(c), compiler.All(c.Args)
+	return func(row types.Row) any { return u.apply(parts[0](row), func() any { return parts[1](row) }) }
 }
