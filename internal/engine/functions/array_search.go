@@ -25,16 +25,16 @@ func init() {
 			})},
 
 		{Name: "array_distinct", Args: all(exact(anyArray), orderable), Result: likeArg(0),
-			Eval: func(c *call, v []any) any { return distinctElements(c, v[0].([]any), nil, false) }},
+			Eval: func(_ *call, v []any) any { return distinctElements(v[0].([]any), nil, false) }},
 		{Name: "array_union", Args: twoArrays, Result: likeArgs,
-			Eval: func(c *call, v []any) any { return distinctElements(c, flattenArrays(v).([]any), nil, false) }},
+			Eval: func(_ *call, v []any) any { return distinctElements(flattenArrays(v).([]any), nil, false) }},
 		{Name: "array_except", Args: twoArrays, Result: likeArg(0),
-			Eval: func(c *call, v []any) any { return distinctElements(c, v[0].([]any), v[1].([]any), false) }},
+			Eval: func(_ *call, v []any) any { return distinctElements(v[0].([]any), v[1].([]any), false) }},
 		{Name: "array_intersect", Args: twoArrays,
 			Result: func(c *call) *types.Type {
 				return types.ArrayOf(likeArgs(c).Elem, c.Args[0].Type.ContainsNull && c.Args[1].Type.ContainsNull)
 			},
-			Eval: func(c *call, v []any) any { return distinctElements(c, v[0].([]any), v[1].([]any), true) }},
+			Eval: func(_ *call, v []any) any { return distinctElements(v[0].([]any), v[1].([]any), true) }},
 		{Name: "arrays_overlap", Args: twoArrays, Result: is(types.Boolean), Eval: arraysOverlap,
 			Null: func(c *call) bool { return nullIfElementsMayBe(c) || c.Args[1].Type.ContainsNull }},
 	})
@@ -118,23 +118,23 @@ func declineNegativeZero(c *call, values []any) {
 }
 
 // distinctElements returns the first of each value whose being among the others is as asked.
-func distinctElements(c *call, elements, others []any, among bool) []any {
-	declineNegativeZero(c, []any{elements, others})
+// It turns -0.0 into 0.0.
+func distinctElements(elements, others []any, among bool) []any {
 	present, seen, kept := map[string]bool{}, map[string]bool{}, []any{}
 	for _, other := range others {
 		present[types.Key(other)] = true
 	}
 	for _, element := range elements {
 		if key := types.Key(element); !seen[key] && present[key] == among {
-			seen[key], kept = true, append(kept, element)
+			seen[key], kept = true, append(kept, types.Normalize(element))
 		}
 	}
 	return kept
 }
 
-func arraysOverlap(c *call, v []any) any {
+func arraysOverlap(_ *call, v []any) any {
 	left, right := v[0].([]any), v[1].([]any)
-	if slices.ContainsFunc(distinctElements(c, left, right, true), func(element any) bool { return element != nil }) {
+	if slices.ContainsFunc(distinctElements(left, right, true), func(element any) bool { return element != nil }) {
 		return true
 	}
 	return orNull(false, len(left) == 0 || len(right) == 0 || !slices.ContainsFunc(left, isNull) && !slices.ContainsFunc(right, isNull))

@@ -338,7 +338,8 @@ func zipMaps(c *call, v []any, f applied) any {
 		}
 		return values
 	}
-	keys, lefts, rights := distinctElements(c, slices.Concat(left.Keys, right.Keys), nil, false), byKey(left), byKey(right)
+	declineNegativeZero(c, []any{left.Keys, right.Keys})
+	keys, lefts, rights := distinctElements(slices.Concat(left.Keys, right.Keys), nil, false), byKey(left), byKey(right)
 	return types.Map{Keys: keys, Values: transformArray(c, []any{keys}, func(key ...any) any {
 		id := types.Key(key[0])
 		return f(key[0], lefts[id], rights[id])

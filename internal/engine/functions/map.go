@@ -106,26 +106,24 @@ func matchKey(c *call, widen widening) {
 // mapBuilder applies Spark's rules on keys.
 type mapBuilder struct {
 	types.Map
-	lastWins bool
-	indexes  map[string]int
+	call    *call
+	indexes map[string]int
 }
 
 func newMapBuilder(c *call) *mapBuilder {
-	return &mapBuilder{lastWins: c.Settings.LastKeyWins, indexes: map[string]int{}}
+	return &mapBuilder{call: c, indexes: map[string]int{}}
 }
 
 func (b *mapBuilder) put(key, value any) {
-	switch key.(type) {
-	case nil:
+	if key == nil {
 		panic(nullMapKey.New("A map's key cannot be NULL."))
-	case float64:
-		key = types.Normalize(key)
 	}
+	declineNegativeZero(b.call, []any{key})
 	id := types.Key(key)
 	switch i, seen := b.indexes[id]; {
 	case !seen:
 		b.indexes[id], b.Keys, b.Values = len(b.Keys), append(b.Keys, key), append(b.Values, value)
-	case b.lastWins:
+	case b.call.Settings.LastKeyWins:
 		b.Values[i] = value
 	default:
 		panic(duplicateMapKey.New("A map has the key %v twice. To keep the last value, set spark.sql.mapKeyDedupPolicy to LAST_WIN.", key))
@@ -149,15 +147,12 @@ func compileMap(c *call, compiler *expr.Compiler) expr.Evaluator {
 	}
 }
 
-// mapFromArrays keeps a key of -0.0 as it is, unless some key repeats.
 func mapFromArrays(c *call, keys, values []any) types.Map {
 	if len(keys) != len(values) {
 		panic(unevenMap.New("A map cannot be made of %d keys and %d values.", len(keys), len(values)))
 	}
 	b := newMapBuilder(c)
-	if b.putAll(keys, values); len(b.Keys) == len(keys) {
-		return types.Map{Keys: keys, Values: values}
-	}
+	b.putAll(keys, values)
 	return b.Map
 }
 

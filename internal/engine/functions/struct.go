@@ -11,11 +11,14 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
+// updateFields takes a struct and perhaps a new value. Its Option is the path to the field.
+const updateFields = "update fields"
+
 func init() {
 	declare([]function{
 		{Name: "struct", Args: args(repeated(anyType)), Rewrite: rewriteStruct},
 		{Name: "named_struct", Args: args(repeated(anyType)), Rewrite: rewriteNamedStruct},
-		{Name: "update fields", Internal: true, Args: args(anyType, optional(anyType)), Null: nullLikeArg(0), Conditional: true, Compile: compileUpdate,
+		{Name: updateFields, Internal: true, Args: args(anyType, optional(anyType)), Null: nullLikeArg(0), Conditional: true, Compile: compileUpdate,
 			Result:  func(c *call) *types.Type { return updateOf(c).result },
 			Display: func(c *call) string { return updateOf(c).text() }},
 	})
@@ -64,7 +67,7 @@ func UpdateFields(settings *conf.Settings, base *expr.Expr, path []string, value
 	if slices.ContainsFunc(path, func(name string) bool { return strings.Contains(name, pathSeparator) }) {
 		panic(fault.Declined("a field's name with a NUL in it"))
 	}
-	return Bind(&call{Name: "update fields", Settings: settings, Args: operands, Option: strings.Join(path, pathSeparator)})
+	return Bind(&call{Name: updateFields, Settings: settings, Args: operands, Option: strings.Join(path, pathSeparator)})
 }
 
 // pathSeparator makes a path comparable, as an Option must be.
@@ -116,13 +119,28 @@ func planUpdate(c *call, base *expr.Expr, path []string) *fieldUpdate {
 	if len(fields) == 0 {
 		panic(mismatch("CANNOT_DROP_ALL_FIELDS", "Dropping %s would leave %s with no fields.", types.Quote(path[0]), Text(base)))
 	}
-	u.result, u.text = types.StructOf(fields...), func() string {
-		if value == nil {
-			return "update_fields(" + Text(base) + ", dropfield())"
+	u.result = types.StructOf(fields...)
+	u.text = func() string {
+		change := "dropfield()"
+		if value != nil {
+			change = "WithField(" + Text(value) + ")"
 		}
-		return "update_fields(" + Text(base) + ", WithField(" + Text(value) + "))"
+		if !base.Is(updateFields) {
+			return "update_fields(" + Text(base) + ", " + change + ")"
+		}
+		// Spark merges a chain of changes into one call, and simplifies it if a field comes up again.
+		if base.Named || len(path) > 1 || base.Any(func(e *expr.Expr) bool { return changesField(e, path[0]) }) {
+			panic(fault.Declined("a column named after several changes to one field"))
+		}
+		return strings.TrimSuffix(Text(base), ")") + ", " + change + ")"
 	}
 	return u
+}
+
+func changesField(e *expr.Expr, name string) bool {
+	path, _ := e.Option.(string)
+	first, _, _ := strings.Cut(path, pathSeparator)
+	return e.Is(updateFields) && strings.EqualFold(first, name)
 }
 
 func (u *fieldUpdate) apply(old any, value func() any) any {
