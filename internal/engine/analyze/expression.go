@@ -79,6 +79,8 @@ func (s *scope) value(message *pb.Expression) *expr.Expr {
 	case *pb.Expression_UnresolvedExtractValue_:
 		parts := s.values(e.UnresolvedExtractValue.GetChild(), e.UnresolvedExtractValue.GetExtraction())
 		return functions.Extract(s.settings, parts[0], parts[1])
+	case *pb.Expression_UpdateFields_:
+		return s.updateFields(e.UpdateFields)
 	case *pb.Expression_Window_:
 		return s.window(e.Window)
 	case *pb.Expression_SubqueryExpression:
@@ -216,6 +218,18 @@ func (s *scope) alias(alias *pb.Expression_Alias) *expr.Expr {
 	return named
 }
 
+// updateFields resolves withField, or dropFields if there is no value.
+func (s *scope) updateFields(update *pb.Expression_UpdateFields) *expr.Expr {
+	base, path := s.value(update.GetStructExpression()), []string{""}
+	if update.GetFieldName() != "" {
+		path = parse.Identifier(update.GetFieldName())
+	}
+	if update.GetValueExpression() == nil {
+		return functions.UpdateFields(s.settings, base, path, nil)
+	}
+	return functions.UpdateFields(s.settings, base, path, s.value(update.GetValueExpression()))
+}
+
 var castModes = map[pb.Expression_Cast_EvalMode]functions.CastMode{
 	pb.Expression_Cast_EVAL_MODE_UNSPECIFIED: functions.SessionCast,
 	pb.Expression_Cast_EVAL_MODE_LEGACY:      functions.LegacyCast,
@@ -240,7 +254,7 @@ func (s *scope) cast(cast *pb.Expression_Cast) *expr.Expr {
 }
 
 // starTakers are the functions in whose arguments Spark expands a star.
-var starTakers = []string{"struct", "array", "hash", "xxhash64"}
+var starTakers = []string{"struct", "array", "concat", "concat_ws", "hash", "xxhash64"}
 
 func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	name, messages := strings.ToLower(f.GetFunctionName()), f.GetArguments()

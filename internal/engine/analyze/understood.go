@@ -77,6 +77,7 @@ var understood = map[protoreflect.Name]string{
 	"ExpressionString":              "expression",
 	"UnresolvedStar":                "unparsed_target plan_id",
 	"UnresolvedExtractValue":        "child extraction",
+	"UpdateFields":                  "struct_expression field_name value_expression",
 	"Alias":                         "expr name metadata",
 	"Cast":                          "expr type type_str eval_mode",
 	"SortOrder":                     "child direction null_ordering",

@@ -43,6 +43,9 @@ func arrowType(t *types.Type, zone string) arrow.DataType {
 	case types.ArrayKind:
 		return arrow.ListOfField(arrowField("element", t.Elem, t.ContainsNull, zone))
 	case types.MapKind:
+		if t.Key == types.Null {
+			panic(fault.Declined("a result with a map whose keys have no type"))
+		}
 		return arrow.MapOfFields(arrowField("key", t.Key, false, zone), arrowField("value", t.Elem, t.ContainsNull, zone))
 	case types.StructKind:
 		return arrow.StructOf(arrowFields(t, zone, true)...)

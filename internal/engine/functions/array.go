@@ -148,10 +148,10 @@ func zippedType(c *call) *types.Type {
 	for i, arg := range c.Args {
 		fields[i] = types.Field{Name: strconv.Itoa(i), Type: arg.Type.Elem, Nullable: true}
 		switch {
-		case arg.Kind == expr.VariableKind && !arg.Named, arg.Is(MapValue) && !arg.Named:
-			panic(fault.Declined("arrays_zip on a value whose name is not known"))
 		case arg.Named, arg.Is(StructField), arg.Is(ArrayFields):
 			fields[i].Name = arg.Name
+		case arg.Is(MapValue):
+			panic(fault.Declined("arrays_zip on a map's value"))
 		}
 	}
 	return types.ArrayOf(types.StructOf(fields...), false)

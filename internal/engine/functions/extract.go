@@ -75,11 +75,26 @@ func Field(settings *conf.Settings, base *expr.Expr, i int) *expr.Expr {
 
 func fieldCall(settings *conf.Settings, function string, base *expr.Expr, index int, name string) *expr.Expr {
 	c := Bind(&call{Name: function, Settings: settings, Args: []*expr.Expr{base}, Option: index})
-	c.Name, c.Text = name, func() string { return Text(base) + "." + name }
+	c.Name, c.Text = name, func() string {
+		// For an array, Spark writes its debugging form, which only for a plain path is the usual one.
+		if function == ArrayFields && (!isPath(base) || isAliased(base)) {
+			panic(fault.Declined("a column named after a field of a computed array"))
+		}
+		return Text(base) + "." + name
+	}
 	if function == StructField {
 		c.Metadata = chosenField(c).Metadata
 	}
 	return c
+}
+
+// isPath reports whether e is a column, a struct's field, or a field of each struct in one of those.
+func isPath(e *expr.Expr) bool {
+	return e.Kind == expr.ColumnKind && e.Named || e.Is(StructField) || e.Is(ArrayFields)
+}
+
+func isAliased(e *expr.Expr) bool {
+	return e.Named && strings.HasSuffix(Text(e), " AS "+types.QuoteIfNeeded(e.Name))
 }
 
 func fieldIndex(t *types.Type, name string) int {

@@ -130,6 +130,9 @@ func rewriteToChar(c *call) *expr.Expr {
 }
 
 func displayToChar(c *call) string {
+	if c.Name == "to_varchar" && c.Args[0].Type == types.Binary {
+		panic(fault.Declined("a column named after to_varchar of a binary"))
+	}
 	if c.Option == nil {
 		return Text(rewriteToChar(c))
 	}

@@ -28,10 +28,10 @@ func rewriteStruct(c *call) *expr.Expr {
 	names := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		switch {
+		case (arg.Is(MapValue) || arg.Is(ArrayFields)) && !isAliased(arg): // SQL names it after the key, and the DataFrame API by its place
+			panic(fault.Declined("a struct's field that is named after a subscript"))
 		case arg.Named, arg.Is(StructField):
 			names[i] = arg.Name
-		case arg.Kind == expr.VariableKind:
-			panic(fault.Declined("a field named after a lambda's variable"))
 		default:
 			names[i] = "col" + strconv.Itoa(i+1)
 		}
