@@ -157,6 +157,8 @@ func roughSize(value any) int {
 			size += roughSize(element)
 		}
 		return size
+	case expr.Holder:
+		return 48 + roughSize(v.Held())
 	case expr.Accumulator:
 		return 48 + roughSize(v.Result())
 	}

@@ -90,6 +90,13 @@ type Accumulator interface {
 	Result() any
 }
 
+// Holder is an [Accumulator] whose result says little of how big its state is,
+// or cannot be asked before the last Merge.
+type Holder interface {
+	// Held returns values as big as the state.
+	Held() []any
+}
+
 // Buffer is the kind of state that Spark keeps for an aggregate function.
 type Buffer uint8
 

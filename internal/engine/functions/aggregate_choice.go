@@ -113,6 +113,13 @@ func (t *tally) Merge(other expr.Accumulator) {
 	}
 }
 
+func (t *tally) Held() (held []any) {
+	for _, entry := range t.counts {
+		held = append(held, entry.value, int64(entry.count))
+	}
+	return held
+}
+
 func (t *tally) Result() any {
 	best, tied := tallied{count: math.MinInt}, false
 	for _, next := range t.counts {

@@ -119,6 +119,8 @@ func (s *scalaSet) Merge(other expr.Accumulator) {
 	}
 }
 
+func (s *scalaSet) Held() []any { return s.members }
+
 func (s *scalaSet) Result() any {
 	if len(s.members) < 2 {
 		return append([]any{}, s.members...)

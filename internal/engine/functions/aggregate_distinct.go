@@ -66,6 +66,9 @@ func (s *distinctSketch) Merge(other expr.Accumulator) {
 	}
 }
 
+// Held stands for the longs into which Spark packs ten registers each.
+func (s *distinctSketch) Held() []any { return make([]any, 1<<s.precision/10+1) }
+
 func (s *distinctSketch) Result() any {
 	size := math.Ldexp(1, s.precision)
 	linear := size * math.Log(size/(size-float64(len(s.registers))))

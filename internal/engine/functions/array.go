@@ -35,7 +35,7 @@ func init() {
 		{Name: "slice", Args: args(anyArray, whole, whole), Result: likeArg(0), Eval: ternary(sliceArray)},
 		{Name: "flatten", Args: exact(arrayOfArrays), Result: elementType, Eval: unary(flattenArrays),
 			Null: func(c *call) bool { return c.Args[0].Nullable || c.Args[0].Type.ContainsNull }},
-		{Name: "arrays_zip", Args: exact(repeated(anyArray)), Result: zippedType, Eval: zipArrays},
+		{Name: "arrays_zip", Args: exact(repeated(anyArray)), Result: zippedType, Compile: untilNull(zipArrays)},
 		{Name: "array_compact", Args: args(anyArray), Result: func(c *call) *types.Type { return types.ArrayOf(elementType(c), false) },
 			Eval: unary(func(elements []any) []any { return slices.DeleteFunc(slices.Clone(elements), isNull) })},
 		{Name: "array_join", Args: joinArgs, Result: is(str),

@@ -34,7 +34,7 @@ func init() {
 				pair := elementType(c).Fields
 				return checkedMapOf(pair[0].Type, pair[1].Type, pair[1].Nullable)
 			}},
-		{Name: "map_concat", Args: mapConcatArgs, Compile: eager(concatMaps), Result: func(c *call) *types.Type {
+		{Name: "map_concat", Args: mapConcatArgs, Compile: untilNull(concatMaps), Result: func(c *call) *types.Type {
 			if len(c.Args) == 0 {
 				return types.MapOf(str, str, true)
 			}
@@ -176,9 +176,6 @@ func mapConcatArgs(c *call) {
 }
 
 func concatMaps(c *call, maps []any) any {
-	if slices.ContainsFunc(maps, isNull) {
-		return nil
-	}
 	b := newMapBuilder(c)
 	for _, m := range maps {
 		b.putAll(m.(types.Map).Keys, m.(types.Map).Values)

@@ -45,7 +45,7 @@ func init() {
 		{Name: "space", Args: args(whole), Result: is(str), Eval: unary(func(n int64) string { return repeatText(" ", n) })},
 		{Name: "reverse", Args: args(oneOf(str, types.Binary, anyArray)), Result: likeArg(0), Eval: reverseValue},
 
-		{Name: "concat", Args: concatArgs, Compile: eager(concatenate), Result: func(c *call) *types.Type {
+		{Name: "concat", Args: concatArgs, Compile: untilNull(concatenate), Result: func(c *call) *types.Type {
 			if len(c.Args) == 0 {
 				return str
 			}
@@ -63,6 +63,22 @@ func init() {
 }
 
 func nullLikeArg(i int) func(*call) bool { return func(c *call) bool { return c.Args[i].Nullable } }
+
+// untilNull is a Compile that acts as Eval does, for a function whose NULLs
+// the optimizer knows nothing of. Over constants, Spark evaluates every argument.
+func untilNull(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
+	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
+		if !c.Foldable() {
+			return compiler.Strict(c, func(v []any) any { return f(c, v) })
+		}
+		return eager(func(c *call, v []any) any {
+			if slices.ContainsFunc(v, isNull) {
+				return nil
+			}
+			return f(c, v)
+		})(c, compiler)
+	}
+}
 
 // wellFormed declines a string that is not UTF-8, which each of Spark's functions reads in its own way.
 func wellFormed(s string) string {
@@ -270,11 +286,8 @@ func concatArgs(c *call) {
 }
 
 func concatenate(c *call, v []any) any {
-	switch {
-	case c.Type.Kind == types.ArrayKind:
+	if c.Type.Kind == types.ArrayKind {
 		return flattenArrays(v)
-	case slices.ContainsFunc(v, isNull):
-		return nil
 	}
 	return joinTexts(v, "", nil)
 }

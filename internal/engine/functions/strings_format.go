@@ -10,6 +10,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
@@ -18,7 +19,7 @@ import (
 func init() {
 	declare([]function{
 		{Name: "format_string", Aliases: []string{"printf"}, Args: all(args(types.String, repeated(anyType)), checkArgumentZero),
-			Result: is(types.String), Null: nullLikeArg(0), Compile: eager(onText(formatString))},
+			Result: is(types.String), Null: nullLikeArg(0), Compile: compileFormat},
 		{Name: "format_number", Args: exact(numeric, oneOf(types.Integer, types.String)), Result: is(types.String), Null: always, Eval: formatNumber},
 	})
 }
@@ -40,10 +41,17 @@ type directive struct {
 
 var directiveSyntax = regexp.MustCompile(`%(?:(?:([1-9]\d{0,3})\$)?([-+ 0,(]*)([1-9]\d{0,3})?(?:\.(\d{1,3}))?([sSbBdoxXfeE%n]))?`)
 
-func formatString(c *call, v []any) any {
-	if v[0] == nil {
+func compileFormat(c *call, compiler *expr.Compiler) expr.Evaluator {
+	format, values := compiler.Compile(c.Args[0]), compiler.Row(c.Args[1:])
+	return func(row types.Row) any {
+		if text := format(row); text != nil {
+			return onText(formatString)(c, append([]any{text}, values(row)...))
+		}
 		return nil
 	}
+}
+
+func formatString(c *call, v []any) any {
 	number := func(digits string) int {
 		if n, err := strconv.Atoi(digits); err == nil {
 			return n
