@@ -37,7 +37,7 @@ def with_customer(orders, customers, how="left"):
 
 
 def with_price_on_day(orders, prices):
-    current = (orders.sku == prices.sku) & (orders.day >= prices.first) & (orders.day < prices.until)
+    current = (orders.sku == prices.sku) & (orders.day >= prices.since) & (orders.day < prices.until)
     return orders.join(prices, current, "left").select(orders.id, prices.price)
 
 

@@ -44,7 +44,7 @@ def test_price_on_day(spark, rows):
     days = [(1, "a", date(2024, 1, 31)), (2, "a", date(2024, 2, 1)), (3, "b", date(2024, 2, 1))]
     periods = [("a", date(2024, 1, 1), date(2024, 2, 1), 5), ("a", date(2024, 2, 1), date(2025, 1, 1), 6)]
     orders = spark.createDataFrame(days, ["id", "sku", "day"])
-    prices = spark.createDataFrame(periods, ["sku", "first", "until", "price"])
+    prices = spark.createDataFrame(periods, ["sku", "since", "until", "price"])
     assert rows(shop.with_price_on_day(orders, prices)) == [(1, 5), (2, 6), (3, None)]
 
 

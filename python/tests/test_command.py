@@ -24,7 +24,7 @@ from pyspark.sql import SparkSession, functions as F
 spark = SparkSession.builder.master("local[2]").appName("smoke").getOrCreate()
 spark.sparkContext.setLogLevel("ERROR")
 orders = spark.createDataFrame([(1, 10), (2, 0), (3, None), (4, 7)], "id int, amount int")
-kept = orders.filter(F.col("amount") > 0)
+kept = orders.filter(F.col("amount") > F.lit(0))
 assert [row.id for row in kept.collect()] == [1, 4]
 
 for name, frame in {"full": kept, "empty": orders.filter("id < 0")}.items():

@@ -15,7 +15,7 @@ from typing import Any
 
 from pyspark import RDD, SparkContext, accumulators, traceback_utils
 from pyspark.errors import utils as origins
-from pyspark.sql import SparkSession
+from pyspark.sql import SparkSession, functions
 from pyspark.sql.pandas.conversion import PandasConversionMixin
 
 from sparkproof.jvm import rdd
@@ -39,7 +39,10 @@ def apply() -> None:
     # Both walk the stack to tell the JVM where a call came from. Our plans say that already.
     _replace(origins, "is_debugging_enabled", lambda: False)
     _replace(traceback_utils.SCCallSiteSync, "__init__", _no_call_site)
-    _replace(SparkSession, "createDataFrame", _without_new_imports(SparkSession.createDataFrame))
+    _replace(SparkSession, "createDataFrame", _importing_lightly(SparkSession.createDataFrame))
+    # Users have imported lit by now, so the function inside its decorator is what can be replaced.
+    for cell in getattr(functions.lit, "__closure__", None) or ():
+        cell.cell_contents = _importing_lightly(cell.cell_contents)
 
 
 def _replace(owner: object, name: str, value: object) -> None:
@@ -94,20 +97,25 @@ def _collect_as_arrow(
     )
 
 
-def _without_new_imports(function: Any) -> Any:
-    """createDataFrame imports pandas to ask if its data is a pandas frame, which it cannot yet be."""
-    if (
-        not isinstance(function, FunctionType)
-        or function.__globals__.get("__name__") != SparkSession.__module__
-    ):
-        return function  # the user has mocked or wrapped it
+def _import_lightly(name: str, *arguments: Any) -> Any:
+    """Spares the import of pandas, which takes longer than a hundred tests.
 
-    def import_loaded(name: str, *arguments: Any) -> Any:
-        if name == "pandas" and name not in sys.modules:
+    createDataFrame wants it to ask whether its data is a pandas frame, which it cannot be yet.
+    lit wants to know if there is NumPy, from a module that imports pandas.
+    """
+    if name not in sys.modules:
+        if name == "pandas":
             raise ImportError(name)
-        return builtins.__import__(name, *arguments)
+        if name == "pyspark.testing.utils" and arguments[2] == ("have_numpy",):
+            return SimpleNamespace(have_numpy="numpy" in sys.modules)
+    return builtins.__import__(name, *arguments)
 
-    scope = {**function.__globals__, "__builtins__": {**vars(builtins), "__import__": import_loaded}}
+
+def _importing_lightly(function: Any) -> Any:
+    """Returns a copy of one of PySpark's functions whose import statements are _import_lightly."""
+    if not isinstance(function, FunctionType) or not function.__globals__["__name__"].startswith("pyspark."):
+        return function  # the user has mocked or wrapped it
+    scope = {**function.__globals__, "__builtins__": {**vars(builtins), "__import__": _import_lightly}}
     copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-    copy.__kwdefaults__, copy.__doc__ = function.__kwdefaults__, function.__doc__
-    return copy
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return functools.update_wrapper(copy, function)
