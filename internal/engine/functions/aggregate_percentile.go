@@ -92,8 +92,10 @@ func quantileResult(c *call, quantiles []float64) any {
 		case !t.IsDecimal():
 			values[i] = doubleToLong(x)
 		default:
-			if values[i] = toDecimal(x, t, TryCast); values[i] == nil {
-				panic(fault.Declined("the function %s when its result overflows", c.Name))
+			// Spark's value has the scale of the double's text until it is stored, and a cast to string can see that.
+			d, _ := ParseJavaDecimal(floatText(x, types.Double))
+			if values[i] = fitDecimal(d, t, TryCast); values[i] == nil || int(-d.Exponent()) != t.Scale {
+				panic(fault.Declined("the function %s on a decimal that a double writes with other digits", c.Name))
 			}
 		}
 	}
