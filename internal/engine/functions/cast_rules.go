@@ -9,7 +9,7 @@ import (
 // checkCast raises Spark's error for a cast that its mode does not allow.
 func checkCast(c *call) {
 	from, to, mode := c.Args[0].Type, c.Type, c.Option.(CastMode)
-	if CanCast(from, to, mode) {
+	if canCast(from, to, mode) {
 		return
 	}
 	subclass, advice := "CAST_WITHOUT_SUGGESTION", ""
@@ -19,26 +19,26 @@ func checkCast(c *call) {
 		subclass, advice = "CAST_WITH_FUNC_SUGGESTION", " For a count of days since 1970, use date_from_unix_date."
 	case from == types.Date && to.IsNumeric():
 		subclass, advice = "CAST_WITH_FUNC_SUGGESTION", " For the count of days since 1970, use unix_date."
-	case CanCast(from, to, TryCast):
+	case canCast(from, to, TryCast):
 		subclass, advice = "CAST_WITH_FUNC_SUGGESTION", " try_cast allows it."
-	case mode == ANSICast && CanCast(from, to, LegacyCast):
+	case mode == ANSICast && canCast(from, to, LegacyCast):
 		subclass, advice = "CAST_WITH_CONF_SUGGESTION", " It is allowed when spark.sql.ansi.enabled is false."
 	}
 	panic(mismatch(subclass, "%s is %s, which cannot be cast to %s.%s", Text(c.Args[0]), from, to, advice))
 }
 
-// CanCast reports whether a mode other than [SessionCast] allows a cast.
-func CanCast(from, to *types.Type, mode CastMode) bool {
+// canCast reports whether a mode other than [SessionCast] allows a cast.
+func canCast(from, to *types.Type, mode CastMode) bool {
 	switch {
 	case from.Equal(to), from == types.Null, to == types.String:
 		return true
 	case from.IsNested() && mode == ANSICast:
 		return castsInside(from, to, func(from, to *types.Type, nullable, mayBeNull bool) bool {
-			return CanCast(from, to, mode) && (mayBeNull || !nullable)
+			return canCast(from, to, mode) && (mayBeNull || !nullable)
 		})
 	case from.IsNested():
 		return castsInside(from, to, func(from, to *types.Type, nullable, mayBeNull bool) bool {
-			return CanCast(from, to, LegacyCast) && (mayBeNull || !nullable && !mayCastToNull(from, to))
+			return canCast(from, to, LegacyCast) && (mayBeNull || !nullable && !mayCastToNull(from, to))
 		})
 	case from == types.String:
 		return to.IsAtomic() || to == types.Calendar

@@ -41,6 +41,10 @@ func init() {
 func seededArgs(params ...param) func(*call) {
 	return func(c *call) {
 		spread(c, append(params[:len(params):len(params)], optional(anyType)))
+		if len(c.Args) == len(params) && c.Settings.Classic {
+			// A classic DataFrame keeps its seed from one action to the next, while each of our requests would draw its own.
+			panic(fault.Declined("the function %s in SQL without a seed", c.Name))
+		}
 		c.Option = rand.Int64()
 		for i, arg := range c.Args {
 			switch {

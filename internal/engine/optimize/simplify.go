@@ -113,7 +113,7 @@ func init() {
 		"and": connective(false), "or": connective(true), "not": negation,
 		"isnull": nullTest, "isnotnull": nullTest,
 		"=": comparison, "<=>": comparison, "<": comparison, "<=": comparison, ">": comparison, ">=": comparison,
-		"coalesce": firstValue, "when": settledBranches, "count": countOfValues, "+": regrouped, "*": regrouped,
+		"coalesce": firstValue, "when": settledBranches, "count": countOfValues, "+": regrouped, "*": regrouped, "cast": widenedOnce,
 		functions.StructField: builtField, functions.ArrayItem: builtItem, functions.MapValue: builtEntry,
 	}
 }
@@ -211,8 +211,8 @@ func countOfValues(_ *optimizer, e *expr.Expr) *expr.Expr {
 
 // regrouped brings together the constants of an integral sum or product, which moves where it overflows.
 func regrouped(o *optimizer, e *expr.Expr) *expr.Expr {
-	if !e.Type.IsIntegral() || !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Kind == expr.LiteralKind }) &&
-		!slices.ContainsFunc(e.Args[1].Args, func(arg *expr.Expr) bool { return arg.Kind == expr.LiteralKind }) {
+	nearby := slices.Concat(e.Args, e.Args[0].Args, e.Args[1].Args) // the operands are regrouped already
+	if !e.Type.IsIntegral() || !slices.ContainsFunc(nearby, func(arg *expr.Expr) bool { return arg.Kind == expr.LiteralKind }) {
 		return e
 	}
 	var terms func(term *expr.Expr) []*expr.Expr
@@ -223,7 +223,7 @@ func regrouped(o *optimizer, e *expr.Expr) *expr.Expr {
 		return []*expr.Expr{term}
 	}
 	constants, others := plan.Split(terms(e), func(term *expr.Expr) bool { return term.Kind == expr.LiteralKind })
-	if len(constants) < 2 || len(others) == 0 || !e.Deterministic() {
+	if len(constants) == 0 || len(others) == 0 || !e.Deterministic() {
 		return e
 	}
 	combine := func(some []*expr.Expr) *expr.Expr {
@@ -237,7 +237,21 @@ func regrouped(o *optimizer, e *expr.Expr) *expr.Expr {
 	if fault.Try(func() { constant = combine(constants).Fold() }) != nil {
 		panic(fault.Declined("constants that overflow when Spark regroups them"))
 	}
+	if constant == int64(0) && e.Is("*") && !e.Nullable {
+		return expr.Literal(constant, e.Type)
+	}
 	return e.WithArgs(combine(others), expr.Literal(constant, e.Type))
+}
+
+// widenedOnce skips the first of two widening casts, even one to float that would round.
+func widenedOnce(_ *optimizer, e *expr.Expr) *expr.Expr {
+	widens := func(cast *expr.Expr) bool {
+		return cast.Is("cast") && cast.Type.IsNumeric() && cast.Args[0].Type.IsNumeric() && functions.CanUpCast(cast.Args[0].Type, cast.Type)
+	}
+	if widens(e) && widens(e.Args[0]) {
+		return e.WithArgs(e.Args[0].Args[0])
+	}
+	return e
 }
 
 func builtField(_ *optimizer, e *expr.Expr) *expr.Expr {
