@@ -21,6 +21,9 @@ func hashable(c *call) {
 		if arg.Type.Has(types.MapKind) {
 			panic(mismatch("HASH_MAP_TYPE", "%s holds a map, which %s does not take: equal maps may differ in order.", Text(arg), c.Name))
 		}
+		if arg.Type.Has(types.CalendarKind) { // Spark hashes one as a constant unlike one in a row
+			panic(declineTypes(c))
+		}
 	}
 }
 
