@@ -119,9 +119,11 @@ func reachableStates[S floatState[S]](rows []types.Row) []S {
 				found.putMerges(merged[part], merged[subset-part])
 			}
 		}
-		for i := 0; i < len(found); i++ { // even a merge with nothing may round
-			found.put(empty.merge(found[i]))
-			found.put(found[i].merge(empty))
+		for done := 0; done < len(found); { // even a merge with nothing may round
+			fresh := found[done:]
+			done = len(found)
+			found.putMerges(merged[0], fresh)
+			found.putMerges(fresh, merged[0])
 		}
 		if merged[subset] = found; len(found) > maxStates {
 			return nil

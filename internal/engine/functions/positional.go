@@ -4,6 +4,7 @@ import (
 	encoding "encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/google/uuid"
 	"gonum.org/v1/gonum/mathext/prng"
@@ -40,7 +41,7 @@ func init() {
 // seededArgs is a signature of constants and then an optional seed, which it keeps as the call's Option.
 func seededArgs(params ...param) func(*call) {
 	return func(c *call) {
-		spread(c, append(params[:len(params):len(params)], optional(anyType)))
+		spread(c, append(slices.Clip(params), optional(anyType)))
 		if len(c.Args) == len(params) && c.Settings.Classic {
 			// A classic DataFrame keeps its seed from one action to the next, while each of our requests would draw its own.
 			panic(fault.Declined("the function %s in SQL without a seed", c.Name))

@@ -7,7 +7,10 @@
 // meets a sum goes through mul, which keeps the compiler from fusing the two.
 package javamath
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The natural logarithm of 2, in two parts.
 const (
@@ -20,8 +23,8 @@ func mul(a, b float64) float64 { return float64(a * b) }
 // series returns c[0]·x + c[1]·x² + …, by Horner's rule.
 func series(x float64, c ...float64) float64 {
 	sum := 0.0
-	for i := len(c) - 1; i >= 0; i-- {
-		sum = mul(x, c[i]+sum)
+	for _, coefficient := range slices.Backward(c) {
+		sum = mul(x, coefficient+sum)
 	}
 	return sum
 }
