@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
@@ -39,7 +41,8 @@ def _launch(conf: Any, launch_jvm: Callable[[Any], Any]) -> Any:
     if "SPARK_LOCAL_REMOTE" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ:
         return launch_jvm(conf)  # the user's own .remote("local"), or spark-submit's JVM
     if run.CLASSIC not in os.environ:
-        reason = _reason_for_classic()
+        with _without_garbage_collection():
+            reason = _reason_for_classic()
         if reason is None:
             from sparkproof.jvm import gateway
 
@@ -54,6 +57,20 @@ def _launch(conf: Any, launch_jvm: Callable[[Any], Any]) -> Any:
     for key, value in run.CONF.items():
         conf.setIfMissing(key, value)
     return launch_jvm(conf)
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Imports make no garbage, yet searching their objects for it takes a fifth of a short run."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if evidence.stop is not None:  # a script's objects may rely on being finalized
+            gc.freeze()
+        if enabled:
+            gc.enable()
 
 
 def _reason_for_classic() -> str | None:

@@ -60,6 +60,14 @@ class _Watcher:
         return None
 
 
+def _keep_bytecode() -> None:
+    """PYTHONDONTWRITEBYTECODE keeps a project tidy. The shim's folder is our own cache."""
+    if sys.dont_write_bytecode and __spec__.cached and not os.path.exists(__spec__.cached):
+        import compileall
+
+        compileall.compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)
+
+
 def _install_after_loading(loader: object) -> None:
     load = getattr(loader, "exec_module", None)
     if load is None:
@@ -68,6 +76,7 @@ def _install_after_loading(loader: object) -> None:
     def exec_module(module: object) -> None:
         del vars(loader)["exec_module"]  # a zip file's loader also serves its other modules
         load(module)
+        _keep_bytecode()
         from sparkproof import launch
 
         launch.install()
