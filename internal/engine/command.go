@@ -22,6 +22,8 @@ func (r *request) command(command *pb.Command) *Result {
 		return r.sql(c.SqlCommand.GetInput())
 	case *pb.Command_WriteOperation:
 		return r.write(c.WriteOperation)
+	case *pb.Command_CheckpointCommand:
+		return r.checkpoint(c.CheckpointCommand)
 	default:
 		r.outdateCachedFiles()
 		panic(analyze.DeclineKind("the command", command))

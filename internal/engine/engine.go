@@ -113,6 +113,8 @@ type Result struct {
 	OrderGuessed bool
 	// Relation is set for a SQL command: it is the SqlCommandResult's relation.
 	Relation *pb.Relation
+	// Checkpoint is set for a checkpoint: inline data that stands for it, pinned.
+	Checkpoint *pb.Relation
 }
 
 // Batch is one Arrow IPC stream.
@@ -130,8 +132,14 @@ func (s *Session) Execute(ctx context.Context, message *pb.Plan) (_ *Result, err
 	if command := message.GetCommand(); command != nil {
 		return r.command(command), nil
 	}
+	if catalog := message.GetRoot().GetCatalog(); catalog != nil {
+		return r.catalog(catalog), nil
+	}
 	root := r.analyzer.Relation(message.GetRoot()).Node
-	answer, schema := r.run(root), root.Schema()
+	return r.result(root.Schema(), r.run(root)), nil
+}
+
+func (r *request) result(schema *types.Type, answer *execute.Result) *Result {
 	result := &Result{Schema: schema.Proto(), Unordered: !answer.Promised || answer.Chosen, OrderGuessed: !answer.Ordered}
 	batches := slices.Collect(slices.Chunk(answer.Rows(), batchRows))
 	if len(batches) == 0 {
@@ -140,7 +148,7 @@ func (s *Session) Execute(ctx context.Context, message *pb.Plan) (_ *Result, err
 	for _, rows := range batches {
 		result.Batches = append(result.Batches, Batch{int64(len(rows)), formats.EncodeArrow(schema, rows, r.settings.Zone.String())})
 	}
-	return result, nil
+	return result
 }
 
 // request is one call's view of its session.

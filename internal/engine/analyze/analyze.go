@@ -111,6 +111,8 @@ func (a *Analyzer) resolve(relation *pb.Relation) *Frame {
 		return a.rename(r.WithColumnsRenamed)
 	case *pb.Relation_ToDf:
 		return a.Relation(r.ToDf.GetInput()).withNames(r.ToDf.GetColumnNames())
+	case *pb.Relation_ToSchema:
+		return a.toSchema(r.ToSchema)
 	case *pb.Relation_Drop:
 		return a.drop(r.Drop)
 	case *pb.Relation_Filter:
@@ -152,6 +154,14 @@ func (a *Analyzer) resolve(relation *pb.Relation) *Frame {
 		return a.replace(r.Replace)
 	case *pb.Relation_Describe:
 		return a.describe(r.Describe)
+	case *pb.Relation_Summary:
+		return a.summary(r.Summary)
+	case *pb.Relation_Corr:
+		return a.correlation(r.Corr)
+	case *pb.Relation_Cov:
+		return a.covariance(r.Cov)
+	case *pb.Relation_Crosstab:
+		return a.crosstab(r.Crosstab)
 	}
 	panic(DeclineKind("the step", relation))
 }

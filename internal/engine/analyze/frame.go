@@ -82,6 +82,13 @@ func (f *Frame) identified(id int64) *Frame {
 	return &same
 }
 
+// Detached returns f over a node that has the same columns, and nothing of its plan.
+func (f *Frame) Detached(node *plan.Node) *Frame {
+	detached := f.opaque(node)
+	detached.hint = plan.NoHint
+	return detached
+}
+
 // aliased returns f as the table of a name.
 func (f *Frame) aliased(table string) *Frame {
 	next := f.opaque(f.Node)

@@ -12,7 +12,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
-// This file holds df.na, and describe.
+// This file holds df.na.
 
 // chosen returns the named columns, or all of them if none is named.
 func (a *Analyzer) chosen(input *Frame, names []string) []*expr.Expr {
@@ -58,12 +58,7 @@ func (a *Analyzer) fillMissing(fill *pb.NAFill) *Frame {
 	}
 	return a.rewriteColumns(a.Relation(fill.GetInput()), fill.GetCols(), func(column *expr.Expr, choice int) *expr.Expr {
 		value := values[min(choice, len(values)-1)]
-		switch {
-		case suits(column, value):
-		case len(values) == 1 && len(fill.GetCols()) == 1 && a.settings.Classic:
-			// The message cannot say whether this was a dict, whose value is cast, or a subset, which is skipped.
-			panic(fault.Declined("fillna of one column with a value of another type"))
-		case len(values) == 1:
+		if len(values) == 1 && !suits(column, value) { // one value is for a subset; several are a dict, and are cast
 			return nil
 		}
 		if column.Type.IsFloating() {
@@ -114,29 +109,4 @@ func (a *Analyzer) replace(replace *pb.NAReplace) *Frame {
 		}
 		return a.call("when", append(branches, column)...)
 	})
-}
-
-// describe aggregates every statistic in one row, and then makes a row of each.
-func (a *Analyzer) describe(describe *pb.StatDescribe) *Frame {
-	input := a.Relation(describe.GetInput())
-	columns, _ := plan.Split(a.chosen(input, describe.GetCols()), func(c *expr.Expr) bool { return c.Type.IsNumeric() || c.Type == types.String })
-	if len(columns) == 0 {
-		panic(fault.Declined("describe without a column of numbers or text"))
-	}
-	g := &grouping{input: input}
-	var projections []*expr.Expr
-	for _, statistic := range []string{"count", "mean", "stddev", "min", "max"} {
-		projections = append(projections, expr.Literal(statistic, types.String))
-		for _, column := range columns {
-			if column.Type == types.String && (statistic == "mean" || statistic == "stddev") {
-				column = functions.Cast(a.settings, column, types.Double, functions.TryCast)
-			}
-			cell := renamed(functions.Coerce(a.settings, a.call(statistic, column), types.String), "")
-			g.items, projections = append(g.items, cell), append(projections, cell.columns[0])
-		}
-	}
-	output := plan.Map(append([]string{"summary"}, namesOf(columns)...), func(name string) *expr.Expr {
-		return plan.NewColumn(types.Field{Name: name, Type: types.String, Nullable: true})
-	})
-	return newFrame(plan.New(plan.Expand{}, projections, output, a.aggregate(g)))
 }

@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
@@ -22,7 +21,7 @@ func (a *Analyzer) setOperation(message *pb.SetOperation) *Frame {
 	left, right := sides[0], sides[1]
 	switch union := message.GetSetOpType() == pb.SetOperation_SET_OP_TYPE_UNION; {
 	case message.GetByName() && union:
-		left, right = alignByName(left, right, message.GetAllowMissingColumns())
+		left, right = a.alignByName(left, right, message.GetAllowMissingColumns())
 	case message.GetByName() || message.GetAllowMissingColumns():
 		panic(fault.Declined("this kind of set operation"))
 	}
@@ -161,7 +160,7 @@ func (a *Analyzer) countRows(left, right *plan.Node, intersect bool) *plan.Node 
 }
 
 // alignByName puts the right's columns in the left's order, and adds those that either lacks if that is allowed.
-func alignByName(left, right *Frame, allowMissing bool) (_, _ *Frame) {
+func (a *Analyzer) alignByName(left, right *Frame, allowMissing bool) (_, _ *Frame) {
 	checkDistinctNames(namesOf(left.Node.Columns))
 	checkDistinctNames(namesOf(right.Node.Columns))
 	align := func(f, model *Frame) *Frame {
@@ -169,7 +168,7 @@ func alignByName(left, right *Frame, allowMissing bool) (_, _ *Frame) {
 			found := f.named(wanted.Name)
 			switch {
 			case len(found) > 0 && !sameFieldNames(found[0].Type, wanted.Type):
-				panic(fault.Declined("unionByName on structs whose fields differ"))
+				return renamed(a.reordered(found[0], wanted.Type, allowMissing), found[0].Name)
 			case len(found) > 0:
 				return kept(found[0])
 			case !allowMissing:
@@ -186,9 +185,3 @@ func alignByName(left, right *Frame, allowMissing bool) (_, _ *Frame) {
 	return left, right
 }
 
-func sameFieldNames(a, b *types.Type) bool {
-	return a.Kind != b.Kind || (a.Elem == nil || sameFieldNames(a.Elem, b.Elem)) &&
-		slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool {
-			return strings.EqualFold(x.Name, y.Name) && sameFieldNames(x.Type, y.Type)
-		})
-}

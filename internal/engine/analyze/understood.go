@@ -13,7 +13,7 @@ import (
 // understood lists, by message, the fields that the engine reads or that
 // cannot matter. Any other field that is set is a decline, so a newer client's
 // option is never silently ignored. A star allows every field that the bindings
-// know: those of a oneof, whose switch declines the cases that it lacks.
+// know: those of a oneof, whose switch declines the cases that it lacks. A dash allows none.
 var understood = map[protoreflect.Name]string{
 	"Relation":       "*",
 	"RelationCommon": "source_info plan_id origin",
@@ -38,6 +38,7 @@ var understood = map[protoreflect.Name]string{
 	"WithColumnsRenamed": "input renames",
 	"Rename":             "col_name new_col_name",
 	"ToDF":               "input column_names",
+	"ToSchema": "input schema",
 	"Drop":               "input columns column_names",
 	"Filter":             "input condition",
 
@@ -64,6 +65,19 @@ var understood = map[protoreflect.Name]string{
 	"NAReplace":    "input cols replacements",
 	"Replacement":  "old_value new_value",
 	"StatDescribe": "input cols",
+	"StatSummary": "input statistics",
+	"StatCorr": "input col1 col2 method",
+	"StatCov": "input col1 col2",
+	"StatCrosstab": "input col1 col2",
+
+	"Catalog": "*",
+	"CurrentCatalog": "-",
+	"CurrentDatabase": "-",
+	"SetCurrentDatabase": "db_name",
+	"DatabaseExists": "db_name",
+	"TableExists": "table_name",
+	"DropTempView": "view_name",
+	"ClearCache": "-",
 
 	"Expression":                    "*",
 	"ExpressionCommon":              "origin",
@@ -88,6 +102,8 @@ var understood = map[protoreflect.Name]string{
 	"FrameBoundary":                 "current_row unbounded value",
 
 	"WriteOperation":             "input source path mode partitioning_columns options",
+	"CheckpointCommand": "relation local eager storage_level",
+	"StorageLevel": "*",
 	"CreateDataFrameViewCommand": "input name replace",
 }
 
@@ -97,7 +113,6 @@ var friendlyNames = map[protoreflect.Name]string{
 	"MapPartitions":                   "mapInPandas and its kin",
 	"GroupMap":                        "applyInPandas and its kin",
 	"MlRelation":                      "ML",
-	"Catalog":                         "spark.catalog",
 	"CachedRemoteRelation":            "a frame that Spark holds",
 }
 

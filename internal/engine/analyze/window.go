@@ -170,7 +170,9 @@ func windowing(input *plan.Node, values, columns []*expr.Expr) (*plan.Node, []*e
 	var windows, results []*expr.Expr
 	prepared := plan.Map(input.Columns, kept)
 	prepare := func(e *expr.Expr) *expr.Expr {
-		plain("a window", e)
+		if e.Any(func(part *expr.Expr) bool { return part.IsGenerator() || isMark(part) }) {
+			panic(fault.Declined("a generator in a window"))
+		}
 		if e.Kind == expr.ColumnKind || e.Foldable() {
 			return e
 		}

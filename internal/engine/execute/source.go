@@ -45,14 +45,14 @@ func (x *executor) cached(cache *plan.Cache) *table {
 	if !ok {
 		t = (&executor{ctx: x.ctx, settings: cache.Settings, now: x.now}).run(cache.Plan)
 		if t.failure != nil {
-			return t.stopped(false)
+			return t.stopped(cache.Checkpoint)
 		}
 		cache.Result.Store(t)
 	}
 	kept := t.with(t.Partitions)
 	// Adaptive execution learns the size of a cache at a time of its own, and may or may not use its partitioning.
 	kept.origin, kept.spread.doubtful = obscure, true
-	if t.origin != fresh && !t.spread.single {
+	if t.origin != fresh && !t.spread.single && !cache.Checkpoint {
 		kept.Ordered, kept.Placed = kept.Ordered && kept.Promised, false
 	}
 	return kept

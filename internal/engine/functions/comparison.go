@@ -49,8 +49,10 @@ func compare(holds func(order int) bool) func(*call, []any) any {
 
 // repeatable declines an argument that a rewrite would evaluate twice with different results.
 func repeatable(c *call, arg *expr.Expr) *expr.Expr {
-	if !arg.Deterministic() {
-		panic(fault.Declined("the function %s on a nondeterministic value", c.Name))
+	const largest = 10_000 // nested rewrites double it each time
+	size := 0
+	if arg.Any(func(*expr.Expr) bool { size++; return size > largest }) || !arg.Deterministic() {
+		panic(fault.Declined("the function %s on a nondeterministic or very long expression", c.Name))
 	}
 	return arg
 }

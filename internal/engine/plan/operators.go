@@ -63,6 +63,7 @@ type Cached struct {
 type Cache struct {
 	Plan     *Node // optimized
 	Settings *conf.Settings
+	Checkpoint bool // it runs as any query does, and is not a cache to the planner
 	Result   atomic.Value // the executor's, once it has run
 }
 

@@ -223,8 +223,7 @@ func StrictColumns(e *expr.Expr) []*expr.Expr {
 func Volatile(n *Node) bool {
 	return slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool {
 		return e.Any(func(part *expr.Expr) bool {
-			// A function of no arguments that is not a window's reads the clock, or is a constant.
-			return part.Kind == expr.CallKind && (part.Function.Positional || len(part.Args) == 0 && part.Function.Window == nil && !part.Type.IsNested())
+			return part.Kind == expr.CallKind && (part.Function.Positional || part.Function.Unfoldable)
 		})
 	})
 }
