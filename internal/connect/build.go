@@ -43,3 +43,12 @@ func SchemaOf(relation *pb.Relation) *pb.AnalyzePlanRequest {
 	schema := &pb.AnalyzePlanRequest_Schema{Plan: Query(relation)}
 	return &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Schema_{Schema: schema}}
 }
+
+// Chain returns the rows of one relation, which may be nil, and then another's.
+func Chain(first, second *pb.Relation) *pb.Relation {
+	if first == nil {
+		return second
+	}
+	union := &pb.SetOperation{LeftInput: first, RightInput: second, SetOpType: pb.SetOperation_SET_OP_TYPE_UNION, IsAll: new(true)}
+	return &pb.Relation{RelType: &pb.Relation_SetOp{SetOp: union}}
+}

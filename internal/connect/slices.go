@@ -32,3 +32,10 @@ func SliceSizes(rows, slices int) []int {
 	}
 	return sizes
 }
+
+// Slice marks inline data as an RDD of that many partitions.
+func Slice(data *pb.Relation, slices int) *pb.Relation {
+	count := &pb.Expression_Literal{LiteralType: &pb.Expression_Literal_Integer{Integer: int32(slices)}}
+	hint := &pb.Hint{Input: data, Name: SlicesHint, Parameters: []*pb.Expression{{ExprType: &pb.Expression_Literal_{Literal: count}}}}
+	return &pb.Relation{RelType: &pb.Relation_Hint{Hint: hint}}
+}

@@ -78,6 +78,9 @@ func receive[M proto.Message](s *session, message M) (M, *frame, error) {
 			if message.GetCachedRemoteRelation().GetRelationId() == frameReference {
 				return s.follow(f, message.GetCommon().GetPlanId())
 			}
+			if checkpoint := s.readCheckpoint(f, message); checkpoint != nil {
+				return checkpoint, nil
+			}
 			if message.GetCachedLocalRelation() != nil || message.GetChunkedCachedLocalRelation() != nil {
 				return s.inline(message)
 			}
@@ -115,6 +118,11 @@ func (s *session) follow(f *frame, id int64) (proto.Message, error) {
 	if input == nil {
 		return nil, ourFault("the plan refers to frame %d, which this session does not keep", id)
 	}
+	return f.use(input), nil
+}
+
+// use makes a frame an input of f, and returns its relation.
+func (f *frame) use(input *frame) *pb.Relation {
 	if f.inputs == nil {
 		f.inputs = map[*pb.Relation]*frame{}
 	}
@@ -125,7 +133,7 @@ func (s *session) follow(f *frame, id int64) (proto.Message, error) {
 	if f.sparkOnly = cmp.Or(f.sparkOnly, input.sparkOnly); input.ceded.Load() {
 		f.sparkOnly = cmp.Or(f.sparkOnly, sparksCache)
 	}
-	return input.relation(), nil
+	return input.relation()
 }
 
 // note learns what one of the frame's own messages says about it.

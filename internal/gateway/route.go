@@ -88,6 +88,9 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 		return emit(response)
 	}
 
+	if s.dropCheckpoint(plan) {
+		return false, nil
+	}
 	e := effectOf(plan)
 	var result *engine.Result
 	reason, err := s.tryEmbedded(f, cmp.Or(e.reason, s.needsSpark(plan, f.state)), func() (err error) {
@@ -107,6 +110,9 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 	s.count(err, func(t *Tally) { t.Embedded++ })
 	if err != nil {
 		return false, err
+	}
+	if result.Checkpoint != nil {
+		return false, emit(s.keepCheckpoint(result.Checkpoint, f))
 	}
 	return result.Unordered, emitResult(result, relay)
 }

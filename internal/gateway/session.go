@@ -36,8 +36,10 @@ type session struct {
 	key      sessionKey
 	serverID string
 	engine   embedded
-	ctx      context.Context // ends with the session
-	cancel   context.CancelFunc
+
+	checkpoints sync.Map        // of *frame, by id
+	ctx         context.Context // ends with the session
+	cancel      context.CancelFunc
 
 	mu         sync.Mutex
 	catalog    *catalog

@@ -184,4 +184,3 @@ func (a *Analyzer) alignByName(left, right *Frame, allowMissing bool) (_, _ *Fra
 	}
 	return left, right
 }
-

@@ -61,10 +61,10 @@ type Cached struct {
 
 // Cache is a persisted plan.
 type Cache struct {
-	Plan     *Node // optimized
-	Settings *conf.Settings
-	Checkpoint bool // it runs as any query does, and is not a cache to the planner
-	Result   atomic.Value // the executor's, once it has run
+	Plan       *Node // optimized
+	Settings   *conf.Settings
+	Checkpoint bool         // it runs as any query does, and is not a cache to the planner
+	Result     atomic.Value // the executor's, once it has run
 }
 
 // Project computes each of Defines by the same one of Exprs.
