@@ -19,6 +19,7 @@ func (s *session) copyFrom(ctx context.Context, source *session) error {
 
 	s.mu.Lock()
 	s.journal, s.owned, s.artifacts, s.used = journal, owned, stored, true
+	s.state = &state{settings: s.state.settings, views: s.state.views, zone: st.zone, functions: st.functions}
 	s.mu.Unlock()
 	s.changeSettings(func(values settings.Values) {
 		clear(values)

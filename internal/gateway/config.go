@@ -27,7 +27,11 @@ func (s *session) configure(ctx context.Context, request *pb.ConfigRequest, resp
 		return err
 	case operation.GetUnset() != nil:
 		for _, key := range operation.GetUnset().GetKeys() {
-			if err := s.present().settings.CheckChange(key); err != nil {
+			err := s.present().settings.CheckChange(key)
+			if reason := declined(err); reason != "" {
+				err = s.onSpark(ctx, reason, func(ctx context.Context, l *link) error { return l.Unset(ctx, key) }, nil)
+			}
+			if err != nil {
 				return err
 			}
 			if settings.ScopeOf(key) != settings.Own {
@@ -126,7 +130,8 @@ func (s *session) read(st *state, operation *pb.ConfigRequest_Operation) (pairs 
 		}
 	case *pb.ConfigRequest_Operation_IsModifiable:
 		for _, key := range kind.IsModifiable.GetKeys() {
-			add(key, new(strconv.FormatBool(settings.Modifiable(key))), nil)
+			modifiable, err := settings.Modifiable(key)
+			add(key, new(strconv.FormatBool(modifiable)), err)
 		}
 	default:
 		err = badArgument.New("The request names no operation on settings.")

@@ -69,16 +69,18 @@ func (l *link) replay(ctx context.Context, chosen func(*entry) bool) error {
 // does not look into, until Spark is needed.
 func (s *session) recordFunction(plan *pb.Plan, name string) {
 	name = strings.ToLower(name)
+	s.mu.Lock()
+	next := *s.state
+	next.functions++
+	s.state, s.owned.functions[name] = &next, true
+	s.mu.Unlock()
 	s.record(&entry{key: "function " + name, apply: func(ctx context.Context, l *link) error {
-		// A frame from before the registration means the built-in function.
-		if err := l.preserve(ctx, func(f *frame) bool { return f.sparkOnly == "" && f.words.mention(name) }); err != nil {
+		// A frame from before the registration means the function of its own moment.
+		if err := l.preserve(ctx, func(f *frame) bool { return f.state.functions < next.functions && f.words.mention(name) }); err != nil {
 			return err
 		}
 		return l.Run(ctx, plan)
 	}})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.owned.functions[name] = true
 }
 
 // recordEmbedded notes what a plan that the engine has run did to the session.

@@ -23,10 +23,11 @@ const (
 // state is a session's settings and temporary views at one moment. It never
 // changes, and nor do its maps: a frame keeps the state that it was built in.
 type state struct {
-	settings settings.Values  // all that have been set, the gateway's own too
-	runtime  settings.Values  // what a session on Spark must be told
-	zone     string           // the machine's; empty if only a JVM can tell
-	views    map[string]*view // those whose definition the gateway knows
+	settings  settings.Values  // all that have been set, the gateway's own too
+	runtime   settings.Values  // what a session on Spark must be told
+	zone      string           // the machine's; empty if only a JVM can tell
+	views     map[string]*view // those whose definition the gateway knows
+	functions int              // counts the registrations so far
 }
 
 // view is a temporary view over a frame.

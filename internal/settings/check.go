@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,6 +28,13 @@ func trim(value string) string { return strings.TrimFunc(value, func(r rune) boo
 
 // Check says whether a key takes a value.
 func Check(key, value string) error {
+	if err := check(key, value); err != nil {
+		return cmp.Or(ifLate(key), err)
+	}
+	return nil
+}
+
+func check(key, value string) error {
 	e := table()[key]
 	if e.kind == "removed" && value != e.accepted {
 		return removed.New("The setting %q was removed from Spark, and can only be %q.", key, e.accepted)

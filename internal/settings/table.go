@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
 
 //go:generate sh -c "../../.venv/bin/python record.py > spark-4.2.tsv"
@@ -103,7 +105,15 @@ func ScopeOf(key string) Scope {
 }
 
 // Modifiable answers spark.conf.isModifiable.
-func Modifiable(key string) bool { return table()[key].kind == "runtime" }
+func Modifiable(key string) (bool, error) { return table()[key].kind == "runtime", ifLate(key) }
+
+// ifLate declines a key that Spark knows only once its Hive code is loaded.
+func ifLate(key string) error {
+	if strings.HasPrefix(key, "spark.sql.hive.") && table()[key].kind != "" {
+		return fault.Declined("the setting %s", key)
+	}
+	return nil
+}
 
 // Settable reports whether a running session takes a key by default.
 func Settable(key string) bool {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
@@ -37,7 +38,7 @@ func (v Values) Get(key string) (*string, error) {
 	case computed:
 		return nil, fault.Declined("the default of the setting %s", key)
 	}
-	return &e.initial, nil
+	return &e.initial, ifLate(key)
 }
 
 // fallback finds a key that has been set, and that stands in for this one.
@@ -65,7 +66,11 @@ func (v Values) GetOr(key string, otherwise *string) (*string, error) {
 	if otherwise == nil || *otherwise == "<undefined>" || table()[key].kind == "removed" {
 		return otherwise, nil
 	}
-	return otherwise, Check(key, *otherwise)
+	err := Check(key, *otherwise)
+	if err != nil && table()[key].fallbacks != "" {
+		err = fault.Declined("a default for the setting %s", key) // the other key's rule applies
+	}
+	return otherwise, err
 }
 
 // CheckChange says whether a running session may set or unset a key.
@@ -73,7 +78,7 @@ func (v Values) CheckChange(key string) error {
 	switch kind := table()[key].kind; {
 	case key == Parallelism: // taken, to no effect
 	case kind == "static":
-		return staticChange.New("The setting %q is static: give it to the session's builder.", key)
+		return cmp.Or[error](ifLate(key), staticChange.New("The setting %q is static: give it to the session's builder.", key))
 	case kind == "core" && !strings.EqualFold(trim(v["spark.sql.legacy.setCommandRejectsSparkCoreConfs"]), "false"):
 		return coreChange.New("The setting %q is fixed when Spark starts: give it to the session's builder.", key)
 	}
