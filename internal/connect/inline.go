@@ -12,7 +12,7 @@ func CountRows(stream []byte) (int, error) {
 	if len(stream) == 0 {
 		return 0, nil
 	}
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	reader, err := ReadArrow(stream)
 	if err != nil {
 		return 0, err
 	}
@@ -35,7 +35,7 @@ func JoinStreams(streams [][]byte) ([]byte, error) {
 	var joined bytes.Buffer
 	var writer *ipc.Writer
 	for _, stream := range streams {
-		reader, err := ipc.NewReader(bytes.NewReader(stream))
+		reader, err := ReadArrow(stream)
 		if err != nil {
 			return nil, err
 		}

@@ -63,6 +63,7 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 		// Spark may know that a join's rows are already distinct, and skip this step.
 		out.Ordered, out.Placed = false, false
 	}
+	out.Chosen = in.Chosen || !in.Promised && slices.ContainsFunc(a.calls, showsOrder)
 	if out.failure != nil {
 		out.origin = max(in.origin, shuffled)
 	}
@@ -74,6 +75,11 @@ func bufferOf(call *expr.Expr) expr.Buffer {
 		return buffer(call)
 	}
 	return expr.FixedBuffer
+}
+
+// showsOrder reports whether a call's result tells the order of its group's rows.
+func showsOrder(call *expr.Expr) bool {
+	return slices.ContainsFunc([]string{"first", "last", "collect_list", "collect_set", "listagg", "max_by", "min_by"}, call.Is)
 }
 
 func isDistinct(call *expr.Expr) bool { return call.Distinct && !call.Is("min") && !call.Is("max") }

@@ -28,7 +28,7 @@ type Result struct {
 	Placed bool
 	// Promised says that Spark keeps this order whatever its settings and version.
 	Promised bool
-	// Chosen says that a limit picked these rows by an order that was not promised.
+	// Chosen says that a limit or an aggregate picked these values by an order that was not promised.
 	Chosen bool
 }
 

@@ -155,7 +155,7 @@ func (x *executor) union(node *plan.Node) *table {
 	for _, in := range inputs {
 		out.Partitions = append(out.Partitions, in.Partitions...)
 		out.Ordered, out.Placed, out.Promised = out.Ordered && in.Ordered, out.Placed && in.Placed, out.Promised && in.Promised
-		out.origin = max(out.origin, in.origin)
+		out.Chosen, out.origin = out.Chosen || in.Chosen, max(out.origin, in.origin)
 		if in.failure != nil {
 			out.fail(in.failure)
 			out.reach = max(out.reach, in.reach)

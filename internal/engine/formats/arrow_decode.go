@@ -1,15 +1,14 @@
 package formats
 
 import (
-	"bytes"
 	"math"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/shopspring/decimal"
 
+	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
@@ -17,17 +16,26 @@ import (
 // DecodeArrow returns the schema and rows of an Arrow IPC stream. It declines
 // a stream that is malformed or has more than maxCells values in its rows.
 func DecodeArrow(stream []byte, maxCells int) (*types.Type, []types.Row) {
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	reader, err := connect.ReadArrow(stream)
 	if err != nil {
 		panic(fault.Declined("malformed Arrow data"))
 	}
 	defer reader.Release()
 	schema := structType(reader.Schema().Fields())
 	var rows []types.Row
+	cells := 0
 	for reader.Next() {
 		batch := reader.RecordBatch()
-		if (int64(len(rows)) + batch.NumRows()) > int64(maxCells/max(1, len(schema.Fields))) {
+		if batch.NumRows() < 0 || batch.NumRows() > int64(maxCells-len(rows)) {
 			panic(fault.Declined("inline data of more than %d values", maxCells))
+		}
+		for _, column := range batch.Columns() {
+			if !wellFormed(column) || int64(column.Len()) != batch.NumRows() {
+				panic(fault.Declined("malformed Arrow data"))
+			}
+			if cells += countValues(column.Data()); cells > maxCells {
+				panic(fault.Declined("inline data of more than %d values", maxCells))
+			}
 		}
 		rows = appendRows(rows, batch)
 	}
@@ -35,6 +43,19 @@ func DecodeArrow(stream []byte, maxCells int) (*types.Type, []types.Row) {
 		panic(fault.Declined("malformed Arrow data"))
 	}
 	return schema, rows
+}
+
+func wellFormed(column arrow.Array) (ok bool) {
+	defer func() { _ = recover() }() // the validator itself trips on some offsets
+	return array.ValidateFull(column) == nil
+}
+
+func countValues(data arrow.ArrayData) int {
+	count := min(data.Len(), math.MaxInt32)
+	for _, child := range data.Children() {
+		count += countValues(child)
+	}
+	return count
 }
 
 func appendRows(rows []types.Row, batch arrow.RecordBatch) []types.Row {
