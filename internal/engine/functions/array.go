@@ -38,10 +38,7 @@ func init() {
 		{Name: "arrays_zip", Args: exact(repeated(anyArray)), Result: zippedType, Compile: untilNull(zipArrays)},
 		{Name: "array_compact", Args: args(anyArray), Result: func(c *call) *types.Type { return types.ArrayOf(elementType(c), false) },
 			Eval: unary(func(elements []any) []any { return slices.DeleteFunc(slices.Clone(elements), isNull) })},
-		{Name: "array_join", Args: joinArgs, Result: is(str),
-			Eval: func(_ *call, v []any) any {
-				return joinTexts(v[0].([]any), v[1].(string), append(v[2:len(v):len(v)], nil)[0])
-			}},
+		{Name: "array_join", Args: joinArgs, Result: is(str), Compile: inOrder(joinArray)},
 		{Name: "sort_array", Args: sortArgs, Result: likeArg(0), Eval: sortArray},
 
 		{Name: "array_insert", Args: insertArgs, Compile: compileInsert, Null: func(c *call) bool { return anyNullable(c.Args[:2]) },
@@ -175,6 +172,14 @@ func joinArgs(c *call) {
 	args(anyType, anyType, optional(anyType))(c)
 	castWherePossible(c, c.Args[:1], strs)
 	exact(strs, types.String, optional(types.String))(c)
+}
+
+func joinArray(_ *call, v []any) any {
+	var ifNull any
+	if len(v) > 2 {
+		ifNull = v[2]
+	}
+	return joinTexts(v[0].([]any), v[1].(string), ifNull)
 }
 
 func sortArgs(c *call) {

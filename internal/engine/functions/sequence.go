@@ -11,7 +11,7 @@ import (
 
 func init() {
 	declare([]function{
-		{Name: "sequence", Args: sequenceArgs, Eval: sequence, Result: func(c *call) *types.Type { return types.ArrayOf(c.Args[0].Type, false) }},
+		{Name: "sequence", Args: sequenceArgs, Compile: inOrder(sequence), Result: func(c *call) *types.Type { return types.ArrayOf(c.Args[0].Type, false) }},
 	})
 }
 

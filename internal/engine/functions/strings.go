@@ -64,12 +64,18 @@ func init() {
 
 func nullLikeArg(i int) func(*call) bool { return func(c *call) bool { return c.Args[i].Nullable } }
 
-// untilNull is a Compile that acts as Eval does, for a function whose NULLs
-// the optimizer knows nothing of. Over constants, Spark evaluates every argument.
+// inOrder is a Compile that acts as Eval does, for a function whose NULLs Spark's optimizer knows nothing of.
+func inOrder(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
+	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
+		return compiler.Strict(c, func(v []any) any { return f(c, v) })
+	}
+}
+
+// untilNull is like [inOrder], but over constants it evaluates every argument.
 func untilNull(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
 	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
 		if !c.Foldable() {
-			return compiler.Strict(c, func(v []any) any { return f(c, v) })
+			return inOrder(f)(c, compiler)
 		}
 		return eager(func(c *call, v []any) any {
 			if slices.ContainsFunc(v, isNull) {
@@ -189,7 +195,7 @@ func overlay(c *call, v []any) any {
 	return u.substring(s, 1, types.Integer.Wrap(position-1)) + patch + u.substring(s, types.Integer.Wrap(position+length), math.MaxInt32)
 }
 
-// trimming declares a trim. The characters to remove, if given, come first.
+// trimming declares a trim. The characters to remove, if given, come first and are evaluated last.
 func trimming(name, side string, trim func(s, characters string) string) function {
 	return function{Name: name, Args: args(types.String, optional(types.String)), Result: is(types.String),
 		Display: func(c *call) string {
@@ -198,11 +204,13 @@ func trimming(name, side string, trim func(s, characters string) string) functio
 			}
 			return pattern("TRIM(" + side + " %s FROM %s)")(c)
 		},
-		Eval: func(_ *call, v []any) any {
-			if len(v) == 1 {
-				return trim(v[0].(string), " ")
-			}
-			return trim(wellFormed(v[1].(string)), wellFormed(v[0].(string)))
+		Compile: func(c *call, compiler *expr.Compiler) expr.Evaluator {
+			return compiler.Strict(c.WithArgs(backwards(slices.Clone(c.Args))...), func(v []any) any {
+				if len(v) == 1 {
+					return trim(v[0].(string), " ")
+				}
+				return trim(wellFormed(v[0].(string)), wellFormed(v[1].(string)))
+			})
 		}}
 }
 

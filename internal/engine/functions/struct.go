@@ -164,5 +164,10 @@ func (u *fieldUpdate) apply(old any, value func() any) any {
 func compileUpdate(c *call, compiler *expr.Compiler) expr.Evaluator {
 	repeatable(c, c.Args[0]) // Spark evaluates it for each field
 	u, parts := updateOf(c), compiler.All(c.Args)
-	return func(row types.Row) any { return u.apply(parts[0](row), func() any { return parts[1](row) }) }
+	return func(row types.Row) (updated any) {
+		if fault.Try(func() { updated = u.apply(parts[0](row), func() any { return parts[1](row) }) }) != nil {
+			panic(fault.Declined("an error in a struct whose fields are changed")) // Spark skips a field that is later dropped or not read
+		}
+		return updated
+	}
 }

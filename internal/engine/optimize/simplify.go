@@ -115,6 +115,7 @@ func init() {
 		"=": comparison, "<=>": comparison, "<": comparison, "<=": comparison, ">": comparison, ">=": comparison,
 		"coalesce": firstValue, "when": settledBranches, "count": countOfValues, "+": regrouped, "*": regrouped, "cast": widenedOnce,
 		functions.StructField: builtField, functions.ArrayItem: builtItem, functions.MapValue: builtEntry,
+		"get": builtItem, functions.ArrayFields: builtFields,
 	}
 }
 
@@ -288,4 +289,16 @@ func builtEntry(o *optimizer, e *expr.Expr) *expr.Expr {
 		branches[i] = o.call("=", e.Args[1], branches[i])
 	}
 	return o.call("when", branches...)
+}
+
+// builtFields takes a field from each element of an array that is written out.
+func builtFields(o *optimizer, e *expr.Expr) *expr.Expr {
+	if !e.Args[0].Is("array") {
+		return e
+	}
+	fields := *e.Args[0].MapArgs(func(element *expr.Expr) *expr.Expr {
+		return builtField(o, functions.Field(e.Settings, element, e.Option.(int)))
+	})
+	fields.Type = e.Type
+	return &fields
 }
