@@ -54,13 +54,6 @@ func init() {
 // elementType is the type of the first argument's elements, or of its values if it is a map.
 func elementType(c *call) *types.Type { return c.Args[0].Type.Elem }
 
-// requireKind raises the error for an argument of another kind, which an untyped NULL is too.
-func requireKind(c *call, i int, p param) {
-	if !accepts(p, c.Args[i].Type) {
-		panic(unexpectedType(c, i, p))
-	}
-}
-
 func collectionSize(c *call, v []any) any {
 	switch collection := v[0].(type) {
 	case []any:

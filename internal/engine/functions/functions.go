@@ -115,6 +115,8 @@ func never(*call) bool { return false }
 // unlessANSI is for a function that gives NULL where ANSI mode raises an error.
 func unlessANSI(c *call) bool { return !c.Settings.ANSI || anyNullable(c.Args) }
 
+func nullLikeArg(i int) func(*call) bool { return func(c *call) bool { return c.Args[i].Nullable } }
+
 func allNullable(c *call) bool {
 	return !slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return !arg.Nullable })
 }
@@ -142,6 +144,28 @@ func eager(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Eva
 	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
 		args := compiler.Row(c.Args)
 		return func(row types.Row) any { return f(c, args(row)) }
+	}
+}
+
+// inOrder is a Compile that acts as Eval does, for a function whose NULLs Spark's optimizer knows nothing of.
+func inOrder(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
+	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
+		return compiler.Strict(c, func(v []any) any { return f(c, v) })
+	}
+}
+
+// untilNull is like [inOrder], but over constants it evaluates every argument.
+func untilNull(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
+	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
+		if !c.Foldable() {
+			return inOrder(f)(c, compiler)
+		}
+		return eager(func(c *call, v []any) any {
+			if slices.ContainsFunc(v, isNull) {
+				return nil
+			}
+			return f(c, v)
+		})(c, compiler)
 	}
 }
 

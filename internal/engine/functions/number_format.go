@@ -69,7 +69,7 @@ func (p picture) parse(rest string) (number types.Decimal, ok bool) {
 		rest, found = strings.CutPrefix(rest, prefix)
 		return found
 	}
-	takeSign := func(kind string) bool { return kind != "" && kind != "PR" && !(kind == "S" && take("+")) && take("-") }
+	takeSign := func(kind string) bool { return kind != "" && kind != "PR" && (kind != "S" || !take("+")) && take("-") }
 	takeDigits := func() string {
 		run := digitRun.FindString(rest)
 		take(run)

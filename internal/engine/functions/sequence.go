@@ -22,7 +22,7 @@ func sequenceArgs(c *call) {
 		bounds = c.Args[:2]
 	}
 	unified, t := unify(c, bounds), c.Args[0].Type
-	if !unified || !(t.IsIntegral() && len(bounds) == len(c.Args) || t.IsDatetime() && len(bounds) == 2) {
+	if fits := t.IsIntegral() && len(bounds) == len(c.Args) || t.IsDatetime() && len(bounds) == 2; !unified || !fits {
 		panic(mismatch("SEQUENCE_WRONG_INPUT_TYPES", "sequence takes whole numbers, or dates or timestamps and an interval, not %v.", typesOf(c.Args)))
 	}
 }

@@ -162,6 +162,19 @@ func constant(i int) func(*call) {
 	}
 }
 
+// foldedArg returns the value of an argument that Spark requires to be a constant.
+func foldedArg(c *call, i int) any {
+	requireFoldable(c, i, fmt.Sprint("argument ", i+1))
+	return c.Args[i].Fold()
+}
+
+// requireKind raises the error for an argument of another kind, which an untyped NULL is too.
+func requireKind(c *call, i int, p param) {
+	if !accepts(p, c.Args[i].Type) {
+		panic(unexpectedType(c, i, p))
+	}
+}
+
 // orderable requires that every argument can be compared.
 func orderable(c *call) {
 	for _, arg := range c.Args {

@@ -62,30 +62,6 @@ func init() {
 	})
 }
 
-func nullLikeArg(i int) func(*call) bool { return func(c *call) bool { return c.Args[i].Nullable } }
-
-// inOrder is a Compile that acts as Eval does, for a function whose NULLs Spark's optimizer knows nothing of.
-func inOrder(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
-	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
-		return compiler.Strict(c, func(v []any) any { return f(c, v) })
-	}
-}
-
-// untilNull is like [inOrder], but over constants it evaluates every argument.
-func untilNull(f func(c *call, args []any) any) func(*call, *expr.Compiler) expr.Evaluator {
-	return func(c *call, compiler *expr.Compiler) expr.Evaluator {
-		if !c.Foldable() {
-			return inOrder(f)(c, compiler)
-		}
-		return eager(func(c *call, v []any) any {
-			if slices.ContainsFunc(v, isNull) {
-				return nil
-			}
-			return f(c, v)
-		})(c, compiler)
-	}
-}
-
 // wellFormed declines a string that is not UTF-8, which each of Spark's functions reads in its own way.
 func wellFormed(s string) string {
 	if !utf8.ValidString(s) {

@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -87,12 +86,6 @@ func endsWord(before, after string) bool {
 	}
 	return cased(utf8.DecodeLastRuneInString(strings.TrimRightFunc(before, ignorable))) &&
 		!cased(utf8.DecodeRuneInString(strings.TrimLeftFunc(after, ignorable)))
-}
-
-// foldedArg returns the value of an argument that Spark requires to be a constant.
-func foldedArg(c *call, i int) any {
-	requireFoldable(c, i, "argument "+strconv.Itoa(i+1))
-	return c.Args[i].Fold()
 }
 
 func checkMasks(c *call) {
