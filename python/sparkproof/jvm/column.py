@@ -138,7 +138,8 @@ class Column(Java):
             return call("in", self, *values)
         function = self.message.get("unresolved_function", {})
         operands = function["arguments"] if function.get("function_name") == "struct" else [self.message]
-        return Column(values.subquery("IN", operands).message, [self, values.subquery("IN")])
+        subquery = values.subquery("IN", in_subquery_values=operands)
+        return Column(subquery.message, [self, subquery])
 
     def apply(self, key: Any) -> Column:
         key = lit(key)

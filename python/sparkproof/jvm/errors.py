@@ -34,6 +34,10 @@ def _text_is_read() -> None:
         evidence.doubt("it read the text of an error, which classic words differently")
 
 
+class _Parameters(dict[str, str]):
+    message = ""
+
+
 class Throwable(Java):
     _target_id = "o0"
 
@@ -67,6 +71,15 @@ class Throwable(Java):
     def getSqlState(self) -> str | None:
         return self._state
 
+    def getMessageParameters(self) -> dict[str, str]:
+        parameters = _Parameters(self._parameters)
+        parameters.message = self.getMessage()
+        return parameters
+
+    def getQueryContext(self) -> list[object]:
+        require(_converting(), "the query context of an error")  # then it is only logged
+        return []
+
     def getClass(self) -> Record:
         return Record(getName=self._classes[0], getSimpleName=self._classes[0].rpartition(".")[2])
 
@@ -75,28 +88,11 @@ class Throwable(Java):
         return "ys" + str(escape_new_line(self.toString()))
 
 
-class _Parameters(dict[str, str]):
-    message = ""
-
-
 class PythonErrorUtils(Java):
-    def getCondition(self, error: Throwable) -> str | None:
-        return error._condition
+    """Since 4.1, PySpark calls a Throwable's getters through this."""
 
-    getErrorClass = getCondition
-
-    def getSqlState(self, error: Throwable) -> str | None:
-        return error._state
-
-    def getMessageParameters(self, error: Throwable) -> dict[str, str]:
-        _text_is_read()
-        parameters = _Parameters(error._parameters)
-        parameters.message = error._message
-        return parameters
-
-    def getQueryContext(self, error: Throwable) -> list[object]:
-        require(_converting(), "the query context of an error")  # then it is only logged
-        return []
+    def __getattr__(self, name: str) -> Any:
+        return (lambda error: getattr(error, name)()) if name.startswith("get") else super().__getattr__(name)
 
 
 class SparkThrowableHelper(Java):

@@ -130,12 +130,8 @@ class Frame(Java):
         return found[0].data_type.WhichOneof("kind") if len(found) == 1 else None
 
     @internal
-    def subquery(self, kind: str, operands: list[Node] | None = None) -> Column:
-        node = {
-            "plan_id": self.plan_id,
-            "subquery_type": "SUBQUERY_TYPE_" + kind,
-            "in_subquery_values": operands,
-        }
+    def subquery(self, kind: str, **fields: Any) -> Column:
+        node = {"plan_id": self.plan_id, "subquery_type": "SUBQUERY_TYPE_" + kind, **fields}
         column = Column({"subquery_expression": node})
         column.subqueries = (self,)
         return column

@@ -102,8 +102,15 @@ class PythonFunction(Java):
 
 class UserDefinedPythonFunction(Java):
     def __init__(
-        self, name: str, function: PythonFunction, result: DataType, kind: int, deterministic: bool
+        self,
+        name: str,
+        function: PythonFunction,
+        result: DataType,
+        kind: int,
+        deterministic: bool,
+        *rewrites: Any,
     ) -> None:
+        require(not any(map(list, rewrites)), "a UDF that PySpark has translated into columns")
         udf = {**function._fields, "output_type": datatypes.to_message(result.json()), "eval_type": kind}
         self.message: Node = {"function_name": name, "deterministic": deterministic, "python_udf": udf}
 
