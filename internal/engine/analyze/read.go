@@ -16,7 +16,8 @@ import (
 // FileSource is the [plan.Source] of a table of files.
 type FileSource struct {
 	*files.Table
-	places plan.Layout // in the table's schema
+	places   plan.Layout // in the table's schema
+	fileName *expr.Expr
 }
 
 func (a *Analyzer) files(source *pb.Read_DataSource) *Frame {
@@ -28,15 +29,20 @@ func (a *Analyzer) files(source *pb.Read_DataSource) *Frame {
 	}
 	table := files.Open(a.settings, source.GetFormat(), source.GetPaths(), source.GetOptions(), schema)
 	columns := plan.Columns(table.Schema)
-	return newFrame(plan.New(plan.Scan{Source: &FileSource{table, plan.LayoutOf(columns)}}, nil, columns))
+	s := &FileSource{table, plan.LayoutOf(columns), plan.NewColumn(types.Field{Type: types.String})}
+	s.places[s.fileName.ID] = files.FileName
+	return newFrame(plan.New(plan.Scan{Source: s}, nil, columns))
 }
+
+// FileName implements [plan.Source].
+func (s *FileSource) FileName() *expr.Expr { return s.fileName }
 
 // Read implements [plan.Source].
 func (s *FileSource) Read(now time.Time, columns, filters []*expr.Expr) ([]func() []types.Row, bool) {
 	request := files.Request{Columns: plan.Map(columns, func(c *expr.Expr) int { return s.places[c.ID] })}
 	var pruning []*expr.Expr
 	for _, filter := range filters {
-		if !filter.Deterministic() {
+		if !filter.Deterministic() || filter.Any(s.fileName.Equal) {
 			continue
 		}
 		if implied := s.onPartitions(filter); implied != nil {
@@ -59,7 +65,9 @@ func (s *FileSource) Read(now time.Time, columns, filters []*expr.Expr) ([]func(
 		}
 		return keep
 	}
-	return s.Scan(request)
+	partitions, exact := s.Scan(request)
+	// Spark moves no filter below input_file_name, so it may not have pruned these partitions.
+	return partitions, exact && (pruning == nil || !slices.Contains(request.Columns, files.FileName))
 }
 
 func (s *FileSource) isData(e *expr.Expr) bool {

@@ -46,6 +46,8 @@ type Source interface {
 	// Size returns the bytes that Spark's planner assumes, and whether they
 	// would be the same had Spark written all the files.
 	Size() (bytes int64, exact bool)
+	// FileName returns a further column that can be read: the URI of each row's file.
+	FileName() *expr.Expr
 	// Partitioned reports whether folders give some of the columns.
 	Partitioned() bool
 	// Read returns what reads each partition, and whether they and their order are

@@ -16,6 +16,8 @@ import (
 type Codec struct {
 	option.Malformed
 	Header, MultiLine, InferSchema bool
+	// EnforceSchema says that a header is skipped unread.
+	EnforceSchema bool
 
 	delimiter                 string
 	quote, escape, comment    string // one character, or empty for none
@@ -30,25 +32,26 @@ type Codec struct {
 // New reads the options, some of whose defaults differ in writing.
 func New(casts scalar.Casts, settings *conf.Settings, options *option.Set, writing bool) *Codec {
 	c := &Codec{
-		Malformed:    options.Malformed(),
-		Header:       options.Bool("header", false),
-		MultiLine:    options.Bool("multiLine", false),
-		InferSchema:  options.Bool("inferSchema", false),
-		delimiter:    ",",
-		quote:        character(options, "quote", `"`),
-		escape:       character(options, "escape", `\`),
-		comment:      character(options, "comment", ""),
-		trimLeading:  options.Bool("ignoreLeadingWhiteSpace", writing),
-		trimTrailing: options.Bool("ignoreTrailingWhiteSpace", writing),
-		quoteAll:     options.Bool("quoteAll", false),
-		escapeQuotes: options.Bool("escapeQuotes", true),
-		null:         options.String("nullValue", ""),
-		empty:        options.String("emptyValue", ""),
-		nan:          options.String("nanValue", "NaN"),
-		infinity:     options.String("positiveInf", "Inf"),
-		negative:     options.String("negativeInf", "-Inf"),
-		preferDate:   options.Bool("preferDate", true) && settings.TimeParser != "LEGACY",
-		scalars:      scalar.New(casts, settings, options),
+		Malformed:     options.Malformed(),
+		Header:        options.Bool("header", false),
+		MultiLine:     options.Bool("multiLine", false),
+		InferSchema:   options.Bool("inferSchema", false),
+		EnforceSchema: options.Bool("enforceSchema", true),
+		delimiter:     ",",
+		quote:         character(options, "quote", `"`),
+		escape:        character(options, "escape", `\`),
+		comment:       character(options, "comment", ""),
+		trimLeading:   options.Bool("ignoreLeadingWhiteSpace", writing),
+		trimTrailing:  options.Bool("ignoreTrailingWhiteSpace", writing),
+		quoteAll:      options.Bool("quoteAll", false),
+		escapeQuotes:  options.Bool("escapeQuotes", true),
+		null:          options.String("nullValue", ""),
+		empty:         options.String("emptyValue", ""),
+		nan:           options.String("nanValue", "NaN"),
+		infinity:      options.String("positiveInf", "Inf"),
+		negative:      options.String("negativeInf", "-Inf"),
+		preferDate:    options.Bool("preferDate", true) && settings.TimeParser != "LEGACY",
+		scalars:       scalar.New(casts, settings, options),
 	}
 	if writing {
 		c.empty = options.String("emptyValue", `""`)
@@ -63,7 +66,6 @@ func New(casts scalar.Casts, settings *conf.Settings, options *option.Set, writi
 	if writing && (c.quote == "" || c.escape == "" || !c.escapeQuotes) {
 		panic(options.Decline("quote, escape or escapeQuotes"))
 	}
-	options.Choice("enforceSchema", "TRUE")
 	options.Choice("unescapedQuoteHandling", "STOP_AT_DELIMITER")
 	options.Choice("maxCharsPerColumn", "-1")
 	return c

@@ -75,6 +75,10 @@ func (r csvReader) check(schema, wanted *types.Type) { checkWanted(r.Malformed, 
 func (r csvReader) read(s *scan, part split) (rows []types.Row) {
 	decoder, records := r.Decoder(s.data, s.wanted), r.records(part)
 	if r.Header && part.start == 0 && len(records) > 0 {
+		columns, _ := r.Split(s.data)
+		if !r.EnforceSchema && !slices.EqualFunc(records[0].Fields, columns.Fields, func(name string, f types.Field) bool { return strings.EqualFold(name, f.Name) }) {
+			panic(fault.Declined("a CSV header that does not match the schema"))
+		}
 		records = records[1:]
 	}
 	s.spend(len(records) * (1 + len(s.wanted.Fields)))

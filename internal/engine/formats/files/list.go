@@ -4,11 +4,14 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
@@ -29,6 +32,21 @@ type file struct {
 	path      string
 	size      int64
 	partition []any // the values of the partition columns
+}
+
+// uri writes the file's path as java.net.URI does, which leaves most punctuation and letters alone.
+func (f *file) uri() string {
+	uri := []byte("file://")
+	for _, r := range f.path {
+		if !unicode.IsControl(r) && !unicode.In(r, unicode.Z) && !strings.ContainsRune("\"#%<>?[\\]^`{|}", r) {
+			uri = utf8.AppendRune(uri, r)
+			continue
+		}
+		for _, c := range []byte(string(r)) {
+			uri = fmt.Appendf(uri, "%%%02X", c)
+		}
+	}
+	return string(uri)
 }
 
 // localPath returns the absolute form of a path or a file: URI.

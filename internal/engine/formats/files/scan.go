@@ -19,9 +19,12 @@ var (
 	unreadableFile = fault.Condition{Class: fault.General, Name: "FAILED_READ_FILE.NO_HINT", SQLState: "KD001"}
 )
 
+// FileName stands for a column that holds the URI of each row's file.
+const FileName = -1
+
 // Request says what a query takes from a table.
 type Request struct {
-	Columns []int // places in the table's schema
+	Columns []int // places in the table's schema, or FileName
 	// Keep prunes partitions. It is shown a row of Columns in which only the partition columns are set.
 	Keep func(types.Row) bool
 	// Filtered names the data columns of the filters that follow, which Spark
@@ -51,7 +54,7 @@ type scan struct {
 func (t *Table) Scan(request Request) (partitions []func() []types.Row, ordered bool) {
 	s := t.newScan(request)
 	files := slices.DeleteFunc(slices.Clone(t.files), func(f *file) bool {
-		return f.size == 0 || request.Keep != nil && !request.Keep(s.arrange(make(types.Row, len(s.wanted.Fields)), f))
+		return f.size == 0 || request.Keep != nil && !request.Keep(s.arranger(f)(make(types.Row, len(s.wanted.Fields))))
 	})
 	// With all its files gone, a query fails however few rows it wants.
 	if len(files) > 0 && !slices.ContainsFunc(files, func(f *file) bool { return exists(f.path) }) {
@@ -71,7 +74,9 @@ func (t *Table) Scan(request Request) (partitions []func() []types.Row, ordered 
 
 func (t *Table) newScan(request Request) *scan {
 	s := &scan{Request: request, Table: t, reader: t.newReader()}
-	data := slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(request.Columns), t.IsPartition))))
+	data := slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(request.Columns), func(column int) bool {
+		return column == FileName || t.IsPartition(column)
+	}))))
 	fields := make([]types.Field, len(data))
 	for i, column := range data {
 		fields[i] = t.Schema.Fields[column]
@@ -80,7 +85,9 @@ func (t *Table) newScan(request Request) *scan {
 	s.reader.check(t.data, s.wanted)
 	for _, column := range request.Columns {
 		source, isData := slices.BinarySearch(data, column)
-		if !isData {
+		if column == FileName {
+			source = FileName
+		} else if !isData {
 			source = len(data) + indexOf(t.partitions, t.Schema.Fields[column].Name)
 		}
 		s.sources = append(s.sources, source)
@@ -88,17 +95,23 @@ func (t *Table) newScan(request Request) *scan {
 	return s
 }
 
-// arrange makes a row of the requested columns.
-func (s *scan) arrange(data types.Row, f *file) types.Row {
-	row := make(types.Row, len(s.sources))
-	for i, source := range s.sources {
-		if source < len(data) {
-			row[i] = data[source]
-		} else {
-			row[i] = f.partition[source-len(data)]
+// arranger returns what makes rows of the requested columns from a file's data.
+func (s *scan) arranger(f *file) func(data types.Row) types.Row {
+	uri := f.uri()
+	return func(data types.Row) types.Row {
+		row := make(types.Row, len(s.sources))
+		for i, source := range s.sources {
+			switch {
+			case source == FileName:
+				row[i] = uri
+			case source < len(data):
+				row[i] = data[source]
+			default:
+				row[i] = f.partition[source-len(data)]
+			}
 		}
+		return row
 	}
-	return row
 }
 
 func (s *scan) read(part split) (rows []types.Row) {
@@ -110,8 +123,9 @@ func (s *scan) read(part split) (rows []types.Row) {
 	} else if raised != nil {
 		panic(unreadableFile.New("The file %s cannot be read. %s", part.path, raised.Message))
 	}
+	arrange := s.arranger(part.file)
 	for i, row := range rows {
-		rows[i] = s.arrange(row, part.file)
+		rows[i] = arrange(row)
 	}
 	return rows
 }

@@ -223,8 +223,8 @@ func (g *rowGroup) load(n *node, t *types.Type) *column {
 	if chunk.TotalUncompressedSize() > maxChunkBytes {
 		panic(fault.Declined("a Parquet column of more than %d MB", maxChunkBytes>>20))
 	}
-	if chunk.Compression() == compress.Codecs.Brotli { // Spark has no such codec unless it is installed
-		panic(fault.Declined("Parquet compressed with Brotli"))
+	if chunk.Compression() == compress.Codecs.Brotli || slices.ContainsFunc(chunk.Encodings(), isNovel) {
+		panic(fault.Declined("a Parquet codec or encoding that Spark may lack"))
 	}
 	g.Spend(int(chunk.NumValues()))
 	c := &column{definitions: make([]int16, chunk.NumValues()), repetitions: make([]int16, chunk.NumValues())}
@@ -243,6 +243,8 @@ func (g *rowGroup) load(n *node, t *types.Type) *column {
 	}
 	return c
 }
+
+func isNovel(encoding parquet.Encoding) bool { return encoding > parquet.Encodings.RLEDict }
 
 func isNaN(value any) bool {
 	x, ok := value.(float64)

@@ -121,7 +121,7 @@ func decoder(n *node) func(any) any {
 func widening(n *node, to *types.Type) func(any) any {
 	switch from := n.t; {
 	case from == nil:
-	case from.Equal(to), to == types.Null:
+	case from.Equal(to), to == types.Null && n.leaf.LogicalType() == schema.NullLogicalType{}:
 		return func(v any) any { return v }
 	case from.IsIntegral() && to.IsIntegral() && from.Kind < to.Kind,
 		from == types.Float && to == types.Double,
