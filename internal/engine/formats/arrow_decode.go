@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/shopspring/decimal"
 
 	"github.com/sparkproof/sparkproof/internal/connect"
@@ -47,7 +48,18 @@ func DecodeArrow(stream []byte, maxCells int) (*types.Type, []types.Row) {
 
 func wellFormed(column arrow.Array) (ok bool) {
 	defer func() { _ = recover() }() // the validator itself trips on some offsets
+	padNullColumns(column.Data())
 	return array.ValidateFull(column) == nil
+}
+
+// padNullColumns gives each column of type null the empty buffer that the validator wants and the reader leaves out.
+func padNullColumns(data arrow.ArrayData) {
+	if data.DataType().ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		data.Reset(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), data.Offset())
+	}
+	for _, child := range data.Children() {
+		padNullColumns(child)
+	}
 }
 
 func countValues(data arrow.ArrayData) int {
