@@ -31,6 +31,14 @@ type sparks struct {
 	turn    *semaphore.Weighted // guards the rest; a wait for a JVM can be canceled
 	hosts   map[string]*host
 	located map[[3]string]spark.Installation
+	failed  failedStart
+}
+
+// failedStart spares each test of a suite the wait for the same failure.
+type failedStart struct {
+	key   string
+	err   error
+	until time.Time
 }
 
 type host struct {
@@ -81,7 +89,14 @@ func (p *sparks) enter(ctx context.Context, c *catalog, env map[string]string, r
 			return nil, err
 		}
 		key, open = spec.Key(), func() (*spark.Server, error) {
-			return spark.Lease(ctx, spec, func() { p.options.Notify("starting Spark for " + reason) })
+			if p.failed.key == key && time.Now().Before(p.failed.until) {
+				return nil, p.failed.err
+			}
+			server, err := spark.Lease(ctx, spec, func() { p.options.Notify("starting Spark for " + reason) })
+			if err != nil && ctx.Err() == nil {
+				p.failed = failedStart{key, err, time.Now().Add(time.Minute)}
+			}
+			return server, err
 		}
 	}
 	if p.hosts[key] == nil {

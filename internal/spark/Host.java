@@ -57,6 +57,7 @@ public class Host implements RelationPlugin {
     try {
       loader = Thread.currentThread().getContextClassLoader();
       spark = new SparkContext(new SparkConf());
+      SparkSession.builder().getOrCreate(); // Spark 4.0 makes its sessions from the default one
       SparkConnectService$.MODULE$.start(spark);
       File draft = new File("port.new");
       Files.write(draft.toPath(), String.valueOf(SparkConnectService$.MODULE$.localPort()).getBytes());
