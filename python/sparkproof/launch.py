@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -15,8 +16,9 @@ import pyspark
 from sparkproof import evidence, run
 
 _OLDEST = 4  # older lines build columns and sessions through other Java calls
-# These call into the JVM all the time. A test is rerun when they do, but a script would stop.
+# These are sure to need the JVM. A test is rerun when it does, but a script would have to stop.
 _JVM_LIBRARIES = ("pyspark.ml", "pyspark.mllib", "pyspark.pandas", "pyspark.streaming", "delta")
+_JVM_FEATURES = re.compile(rb"\b(readStream|Observation|mergeInto)\b")
 
 
 def install() -> None:
@@ -77,13 +79,22 @@ def _reason_for_classic() -> str | None:
     version = pyspark.__version__
     if int(version.split(".")[0]) < _OLDEST:
         return f"pyspark {version} (sparkproof speeds up 4.0 and later)"
-    if evidence.stop is None:
-        for name in _JVM_LIBRARIES:
-            if name in sys.modules:
-                return f"a script that imports {name}"
+    feature = _feature_of_script() if evidence.stop is None else None
+    if feature and run.classic_obstacle(feature) is None:
+        return f"a script that uses {feature}"
     try:
         import_module("sparkproof.client")
         import_module("pyarrow")
     except Exception as error:  # protobuf has its own exception for a version that is too old
         return f'{error} (to fix: pip install "pyspark[connect]=={version}")'
+    return None
+
+
+def _feature_of_script() -> str | None:
+    for name in _JVM_LIBRARIES:
+        if name in sys.modules:
+            return name
+    with contextlib.suppress(OSError), open(getattr(sys.modules["__main__"], "__file__", ""), "rb") as script:
+        found = _JVM_FEATURES.search(script.read())
+        return found[0].decode() if found else None
     return None

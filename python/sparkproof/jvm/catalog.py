@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sparkproof.jvm.frame import level_message
+from sparkproof.jvm import datatypes
+from sparkproof.jvm.frame import Frame, level_message
 from sparkproof.jvm.objects import Iterator, Java, Record, require
 from sparkproof.jvm.results import Answer
 
@@ -78,3 +79,11 @@ class Catalog(Java):
 
     def cacheTable(self, name: str, level: Record | None = None) -> None:
         self._ask("cache_table", {"table_name": name, "storage_level": level_message(level)})
+
+    def createTable(self, name: str, source: str, *rest: Any) -> Frame:
+        *schema, description, options = rest
+        table = {"table_name": name, "source": source, "description": description, "options": options}
+        self._ask(
+            "create_table", {**table, "schema": datatypes.to_message(schema[0].json()) if schema else None}
+        )
+        return self._session.table(name)

@@ -16,6 +16,7 @@ from sparkproof.jvm.objects import Java, call_site, require
 from sparkproof.messages import Node
 
 if TYPE_CHECKING:
+    from sparkproof.jvm.analyzed import Analyzed
     from sparkproof.jvm.frame import Frame
 
 _variables = itertools.count(1)
@@ -88,10 +89,12 @@ class Column(Java):
     def __init__(self, message: Node, parts: Iterable[Column] = ()) -> None:
         self.message = message
         self.bindings: tuple[Binding, ...] = ()
-        self.subqueries: tuple[Frame, ...] = ()
+        self.subqueries: tuple[Analyzed, ...] = ()
+        self.is_outer = False
         for part in parts:
             self.bindings += part.bindings
             self.subqueries += part.subqueries
+            self.is_outer |= part.is_outer
 
     plus, minus, multiply = _operator("+"), _operator("-"), _operator("*")
     divide, mod = _operator("/"), _operator("%")
@@ -203,7 +206,13 @@ class Column(Java):
         }
         return Column({"window": node}, [self, *window._partition, *window._order])
 
+    def outer(self) -> Column:
+        column = Column(self.message, [self])
+        column.is_outer = True
+        return column
+
     def toString(self) -> str:
+        require(not self.is_outer, "the text of an outer Column")
         return describe(self.message, any(binding.frame.lineage.qualified for binding in self.bindings))
 
 

@@ -110,6 +110,9 @@ class Writer(_Options):
     def sortBy(self, first: str, rest: list[str]) -> Writer:
         return self._set(sort_column_names=[first, *rest])
 
+    def clusterBy(self, first: str, rest: list[str]) -> Writer:
+        return self._set(clustering_columns=[first, *rest])
+
     def save(self, path: str | None = None) -> None:
         self._write(path=path)
 

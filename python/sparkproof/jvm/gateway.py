@@ -15,6 +15,7 @@ from sparkproof.jvm.objects import Java, Missing, Record, guarded
 from sparkproof.jvm.rdd import BytesToString
 from sparkproof.jvm.session import Sessions
 from sparkproof.jvm.settings import SparkConf
+from sparkproof.jvm.table_functions import UserDefinedPythonTableFunction
 from sparkproof.jvm.udf import UserDefinedPythonFunction, Workers
 
 
@@ -69,6 +70,9 @@ class Gateway(Java):
             **constructor(spark + "storage.StorageLevel", storage_level),
             **constructor(
                 spark + "sql.execution.python.UserDefinedPythonFunction", UserDefinedPythonFunction
+            ),
+            **constructor(
+                spark + "sql.execution.python.UserDefinedPythonTableFunction", UserDefinedPythonTableFunction
             ),
             **dict.fromkeys(("PythonUtils", "PythonRDD", "SerDeUtil"), python),
             **dict.fromkeys(("functions", spark + "sql.functions"), sql_functions),

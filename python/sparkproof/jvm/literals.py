@@ -44,6 +44,8 @@ def literal(value: Any) -> Node:
     if isinstance(value, datetime.date):
         require(value.year >= _OLDEST_DATE, f"a date literal before {_OLDEST_DATE}")
         return {"date": types.DateType().toInternal(value)}
+    if isinstance(value, datetime.time) and hasattr(types, "TimeType"):
+        return {"time": {"nano": types.TimeType().toInternal(value), "precision": 6}}
     if isinstance(value, datetime.timedelta):
         return {"day_time_interval": types.DayTimeIntervalType().toInternal(value)}
     unsupported(f"a literal of type {type(value).__name__}")

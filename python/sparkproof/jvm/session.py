@@ -21,6 +21,7 @@ from sparkproof.jvm.frame import Frame
 from sparkproof.jvm.objects import Java, Option, Record, internal, require, unsupported
 from sparkproof.jvm.rdd import JavaRDD
 from sparkproof.jvm.settings import RuntimeConfig
+from sparkproof.jvm.table_functions import TableValuedFunction, UserDefinedPythonTableFunction
 from sparkproof.jvm.udf import UserDefinedPythonFunction
 from sparkproof.messages import Node
 
@@ -149,8 +150,14 @@ class Session(Java):
     def catalog(self) -> Catalog:
         return Catalog(self)
 
-    def udf(self) -> UDFRegistration:
-        return UDFRegistration(self)
+    def udf(self) -> Registration:
+        return Registration(self, "register_function")
+
+    def udtf(self) -> Registration:
+        return Registration(self, "register_table_function")
+
+    def tvf(self) -> TableValuedFunction:
+        return TableValuedFunction(self)
 
     def sqlContext(self) -> Record:
         return Record(sparkSession=self)
@@ -165,12 +172,14 @@ class Session(Java):
         return Session(self._context, {})
 
 
-class UDFRegistration(Java):
-    def __init__(self, session: Session) -> None:
-        self._session = session
+class Registration(Java):
+    def __init__(self, session: Session, command: str) -> None:
+        self._session, self._command = session, command
 
-    def registerPython(self, name: str, udf: UserDefinedPythonFunction) -> None:
-        self._session.command(register_function={**udf.message, "function_name": name})
+    def registerPython(
+        self, name: str, function: UserDefinedPythonFunction | UserDefinedPythonTableFunction
+    ) -> None:
+        self._session.command(**{self._command: {**function.message, "function_name": name}})
 
 
 class Sessions(Java):

@@ -149,6 +149,7 @@ _GETTERS: dict[str, tuple[str, Callable[[str], object]]] = {
     "arrowPySparkSelfDestructEnabled": ("execution.arrow.pyspark.selfDestruct.enabled", _flag),
     "arrowSafeTypeConversion": ("execution.pandas.convertToArrowArraySafely", _flag),
     "arrowUseLargeVarTypes": ("execution.arrow.useLargeVarTypes", _flag),
+    "defaultDataSourceName": ("sources.default", str),
     "inferDictAsStruct": ("pyspark.inferNestedDictAsStruct.enabled", _flag),
     "isReplEagerEvalEnabled": ("repl.eagerEval.enabled", _flag),
     "legacyInferArrayTypeFromFirstElement": ("pyspark.legacy.inferArrayTypeFromFirstElement.enabled", _flag),

@@ -104,8 +104,19 @@ def added_files(s, d):
     return d.select(read().alias("found"))
 
 
+def table_function(s, d):
+    @F.udtf(returnType="n int")
+    class Repeat:
+        def eval(self, n):
+            yield from [(n,)] * n
+
+    s.udtf.register("repeated", Repeat)
+    return Repeat(F.lit(2)), s.sql("select * from repeated(1)")
+
+
 def tables(s, d):
-    d.write.saveAsTable("probe")
+    s.catalog.createTable("probe", schema=d.schema)
+    d.write.saveAsTable("probe", mode="append")
     try:
         d.write.insertInto("probe")
         return s.table("probe").count(), s.catalog.listColumns("probe"), s.catalog.getTable("probe").tableType
@@ -250,6 +261,10 @@ PROBES = {
         d.join(top := d.groupBy("k").count(), d.k == top.k).select(d.id, top["count"]).orderBy("id")
     ),
     "subquery": lambda s, d: d.filter(d.id > s.range(3).select(F.avg("id")).scalar()),
+    "correlated": lambda s, d: d.filter(
+        s.range(3).toDF("n").filter(F.col("n") == F.col("id").outer()).exists()
+    ),
+    "lateral": lambda s, d: d.lateralJoin(s.tvf.explode(F.array(F.col("id").outer(), F.lit(0)))),
     "parameters": lambda s, d: (s.sql("select :a + 1", {"a": 1}), s.sql("select max(id) from {d}", d=d)),
     "row_by_row": lambda s, d: d.rdd.flatMap(lambda row: row).filter(bool).map(str).collect(),
     "rdd_to_frame": lambda s, d: s.sparkContext.parallelize([(1, "a"), (2, "b")]).toDF(["n", "k"]),
