@@ -181,7 +181,8 @@ func (j *joiner) hashJoin(build int, streamed, built *table) *table {
 	key := j.compiler(built.columns).Row(j.keys[build])
 	for _, row := range slices.Backward(built.Rows()) {
 		if values := key(row); !slices.Contains(values, nil) {
-			index[types.Key(values...)] = append(index[types.Key(values...)], row)
+			key := types.Key(values...)
+			index[key] = append(index[key], row)
 		}
 	}
 	key = j.compiler(streamed.columns).Row(j.keys[1-build])

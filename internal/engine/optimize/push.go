@@ -74,14 +74,21 @@ func readsOnly(columns []*expr.Expr) func(*expr.Expr) bool {
 	}
 }
 
+// through turns conditions on a step's output into conditions on its input.
 func through(d definitions, conditions []*expr.Expr) []*expr.Expr {
-	return conjuncts(plan.Map(conditions, func(condition *expr.Expr) *expr.Expr {
-		condition, size := d.inline(condition), 0
-		if condition.Any(func(*expr.Expr) bool { size++; return size > maxConditionSize }) {
+	below := make([]*expr.Expr, 0, len(conditions))
+	for _, condition := range conditions {
+		inlined, size := d.inline(condition), 0
+		switch {
+		case inlined == condition:
+			below = append(below, condition)
+		case inlined.Any(func(*expr.Expr) bool { size++; return size > maxConditionSize }):
 			panic(fault.Declined("a condition of more than %d parts", maxConditionSize))
+		default:
+			below = append(below, plan.Conjuncts(inlined)...)
 		}
-		return condition
-	}))
+	}
+	return below
 }
 
 func (o *optimizer) pushIntoJoin(node *plan.Node, op plan.Join, above []*expr.Expr) *plan.Node {
