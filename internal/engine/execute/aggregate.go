@@ -59,8 +59,8 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 	if !out.steady && (out.failure == nil || !in.exact()) {
 		a.checkSteady(prepared)
 	}
-	if len(a.calls) == 0 && in.origin == obscure && node.Input().Any(plan.Is[plan.Aggregate]) {
-		// Spark may know that a join's rows are already distinct, and skip this step.
+	if len(a.calls) == 0 && plan.Is[plan.Union](node.Input()) && node.Input().Any(plan.Is[plan.Aggregate]) {
+		// Spark may drop an earlier removal of duplicates from one of the union's inputs.
 		out.Ordered, out.Placed = false, false
 	}
 	out.Chosen = in.Chosen || !in.Promised && slices.ContainsFunc(a.calls, showsOrder)

@@ -33,8 +33,10 @@ type joiner struct {
 
 func (x *executor) join(node *plan.Node, op plan.Join) *table {
 	j := &joiner{executor: x, Join: op, node: node, in: [2]*table{x.run(node.Inputs[left]), x.run(node.Inputs[right])}}
-	layouts := [2]plan.Layout{plan.LayoutOf(j.in[left].columns), plan.LayoutOf(j.in[right].columns)}
-	_, rest := plan.Split(node.Exprs, func(condition *expr.Expr) bool { return j.addKey(condition, layouts) })
+	keys, rest := plan.Keys(node)
+	for _, key := range keys {
+		j.addKey(key)
+	}
 	columns := slices.Concat(j.in[left].columns, j.in[right].columns)
 	j.residual, j.pair = allTrue(x.compiler(columns).All(rest)), make(types.Row, len(columns))
 	if j.in[left].failure != nil || j.in[right].failure != nil {
@@ -51,28 +53,15 @@ func (x *executor) join(node *plan.Node, op plan.Join) *table {
 	return out
 }
 
-// addKey takes a condition as a key if it equates a value of each side.
-func (j *joiner) addKey(condition *expr.Expr, layouts [2]plan.Layout) bool {
-	if !condition.Is("=") && !condition.Is("<=>") {
-		return false
-	}
-	for i, l := range condition.Args {
-		r := condition.Args[1-i]
-		// Spark takes a constant as a key only under <=>.
-		if !layouts[left].Covers(l) || !layouts[right].Covers(r) || condition.Is("=") && (layouts[left].Covers(r) || layouts[right].Covers(l)) {
-			continue
+func (j *joiner) addKey(key plan.Key) {
+	for side, value := range key.Sides {
+		if key.NullSafe { // two keys that are never NULL
+			filled := functions.Call(j.settings, "coalesce", value, expr.Literal(value.Type.Zero(), value.Type))
+			j.keys[side] = append(j.keys[side], filled, functions.Call(j.settings, "isnull", value))
+		} else {
+			j.keys[side] = append(j.keys[side], value)
 		}
-		for side, key := range []*expr.Expr{l, r} {
-			if condition.Is("=") {
-				j.keys[side] = append(j.keys[side], key)
-			} else { // two keys that are never NULL
-				filled := functions.Call(j.settings, "coalesce", key, expr.Literal(key.Type.Zero(), key.Type))
-				j.keys[side] = append(j.keys[side], filled, functions.Call(j.settings, "isnull", key))
-			}
-		}
-		return true
 	}
-	return false
 }
 
 // failed passes on the failure of a side, if Spark is sure to compute that side whole.

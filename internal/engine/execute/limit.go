@@ -37,10 +37,16 @@ func (x *executor) limit(node *plan.Node, op plan.Limit) *table {
 	if end-start < len(rows) && start < end && !allAlike(rows) && (!in.Ordered || limitMovesDown(below)) {
 		panic(declineOrder("a limit"))
 	}
+	if end-start == len(rows) && (in.origin != fresh || !node.Input().Any(isUnbounded)) {
+		// Spark drops a limit that it knows to be above the count of rows, and so the move into one partition.
+		out.Placed, out.spread.doubtful = in.Placed && len(in.Partitions) == 1, !in.spread.single
+	}
 	// Which rows come out is then no more promised than their order.
 	out.Chosen = in.Chosen || end-start < len(rows) && !in.Promised
 	return out
 }
+
+func isUnbounded(node *plan.Node) bool { return plan.Is[plan.Sliced](node) || plan.Is[plan.Scan](node) }
 
 // limitMovesDown reports whether Spark also limits a step's input, which changes the rows that come first.
 func limitMovesDown(node *plan.Node) bool {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
@@ -25,8 +26,11 @@ func merge(node *plan.Node) *plan.Node {
 			op = plan.Limit{Offset: inner.Offset + op.Offset, Count: max(0, min(op.Count, inner.Count-op.Offset))}
 			node = plan.New(op, nil, nil, node.Input().Input())
 		}
-		if op.Count == 0 {
+		switch {
+		case op.Count == 0:
 			return local(node.Columns, nil)
+		case op.Count == 1 && op.Offset == 0:
+			return node.WithInputs(anyOneRow(node.Input()))
 		}
 	case plan.Repartition:
 		inner, repeated := node.Input().Op.(plan.Repartition)
@@ -58,7 +62,11 @@ func mergeProject(node *plan.Node) *plan.Node {
 	case plan.Is[plan.Project](input):
 		return inlineProject(node, input)
 	case plan.Is[plan.Limit](input) && node.Deterministic() && !endsInSort(input.Input()):
-		return input.WithInputs(merge(node.WithInputs(input.Input())))
+		return merge(input.WithInputs(merge(node.WithInputs(input.Input()))))
+	}
+	join, _ := input.Op.(plan.Join)
+	if side, isOuter := keptSides[join.Kind]; isOuter && matchesOnce(input, 1-side) {
+		return cmp.Or(withoutPadding(node), node)
 	}
 	return node
 }

@@ -42,12 +42,28 @@ func (o *optimizer) simplifyPlan(node *plan.Node) (*plan.Node, definitions) {
 		}
 		node = plan.Where(node.Input(), conditions...)
 	case plan.Join:
-		node = node.WithExprs(slices.DeleteFunc(conjuncts(node.Exprs), func(e *expr.Expr) bool { return e.IsLiteral(true) }))
+		conditions := slices.DeleteFunc(conjuncts(node.Exprs), func(e *expr.Expr) bool { return e.IsLiteral(true) })
+		node = node.WithExprs(plan.Map(conditions, o.asNullSafe))
 	case plan.Sort, plan.Limit, plan.Repartition, plan.Window, plan.Generate:
 	default:
 		passed = nil
 	}
 	return node, passed
+}
+
+// asNullSafe turns a = b OR (a IS NULL AND b IS NULL) into a <=> b, which can be a join's key.
+func (o *optimizer) asNullSafe(condition *expr.Expr) *expr.Expr {
+	for i, equal := range condition.Args {
+		if !condition.Is("or") || !equal.Is("=") || !condition.Args[1-i].Is("and") {
+			continue
+		}
+		tests := condition.Args[1-i].Args
+		tested := func(arg *expr.Expr) bool { return slices.ContainsFunc(tests, o.call("isnull", arg).Equal) }
+		if tested(equal.Args[0]) && tested(equal.Args[1]) && !equal.Args[0].Equal(equal.Args[1]) {
+			return o.call("<=>", equal.Args...)
+		}
+	}
+	return condition
 }
 
 func isComparison(e *expr.Expr) bool {
