@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ func testCommand() *cobra.Command {
 		if options.Gateway, err = flags.options(); err != nil {
 			return err
 		}
+		// The test runner is likely to be in the middle of a line.
+		options.Gateway.Notify = func(text string) { fmt.Fprintln(command.ErrOrStderr(), "\nsparkproof:", text) }
 		if *jsonPath == "-" || *junitPath == "-" {
 			options.Stdout = options.Stderr // so that the report can be piped
 		}

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import functools
 import os
-import uuid
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -70,7 +70,7 @@ class Client:
 
     def __init__(self, opening: Callable[[Client], None]) -> None:
         self._opening: Callable[[Client], None] | None = opening
-        self._identity = {"session_id": str(uuid.uuid4()), "user_context": {"user_id": "sparkproof"}}
+        self._identity = {"session_id": str(uuid4()), "user_context": {"user_id": "sparkproof"}}
         self._closed = False
         self.released: list[int] = []  # frames that Python has dropped
 
@@ -119,7 +119,7 @@ class Client:
             opening(self)
         except BaseException:
             self._opening = opening
-            self._identity["session_id"] = str(uuid.uuid4())
+            self._identity["session_id"] = str(uuid4())
             raise
 
     def _headers(self, headers: _Headers) -> _Headers:

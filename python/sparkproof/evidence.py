@@ -5,10 +5,12 @@ It is noted before anything is raised, so a test cannot hide it by catching the 
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
+from io import FileIO
+from json import loads
+from os import getpid
 from types import FrameType
 from typing import NoReturn
 
@@ -53,8 +55,8 @@ _inbox_read = 0
 def supervise(exception: Callable[[str], BaseException]) -> None:
     """Makes this process a test runner, to which its child processes report."""
     global stop, _runner_pid, _inbox
-    stop, _runner_pid = exception, os.getpid()
-    _inbox = os.environ[run.PARENT] = os.path.join(run.FOLDER, f"inbox-{_runner_pid}")
+    stop, _runner_pid = exception, getpid()
+    _inbox = os.environ[run.PARENT] = run.path(f"inbox-{_runner_pid}")
     run.append(_inbox, {})
 
 
@@ -62,13 +64,14 @@ def take() -> Evidence:
     """Returns what has been noted since the last call, by child processes too."""
     global current, _inbox_read
     taken, current = current, Evidence()
-    if _inbox and os.stat(_inbox).st_size > _inbox_read:
-        with open(_inbox, "rb") as inbox:
+    if _inbox:
+        with FileIO(_inbox) as inbox:
             inbox.seek(_inbox_read)
-            for line in inbox:
-                _inbox_read += len(line)
-                for kind, text in json.loads(line).items():
-                    setattr(taken, kind, getattr(taken, kind) or text)
+            lines = inbox.readall()
+        _inbox_read += len(lines)
+        for line in lines.splitlines():
+            for kind, text in loads(line).items():
+                setattr(taken, kind, getattr(taken, kind) or text)
     return taken
 
 
@@ -93,20 +96,21 @@ def need_classic(what: str) -> NoReturn:
         refuse(obstacle)
     current.files = current.files or [f for f in files if "site-packages" not in f]
     _note("need", what)
-    if stop is None and run.PARENT not in os.environ:
+    if stop is None and run.PARENT_INBOX is None:
         advice = "A script cannot be rerun: run it without sparkproof"
         message = obstacle or f"{what} needs classic PySpark. {advice}"
         run.record("blocked", text=message)
         raise NeedsClassic(message) from None
-    if stop is None or os.getpid() != _runner_pid:
+    if stop is None or getpid() != _runner_pid:
         raise NeedsClassic(f"{what} needs classic PySpark") from None
     raise stop(what) from None
 
 
 def _note(kind: str, text: str) -> None:
     setattr(current, kind, getattr(current, kind) or text)
-    if os.getpid() != _runner_pid and run.PARENT in os.environ:
-        run.append(os.environ[run.PARENT], {kind: text})
+    inbox = _inbox or run.PARENT_INBOX  # the first, in a fork of a test runner
+    if inbox and getpid() != _runner_pid:
+        run.append(inbox, {kind: text})
 
 
 def _stack() -> Iterator[FrameType]:

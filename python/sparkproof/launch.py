@@ -42,7 +42,7 @@ def install() -> None:
 def _launch(conf: Any, launch_jvm: Callable[[Any], Any]) -> Any:
     if "SPARK_LOCAL_REMOTE" in os.environ or "PYSPARK_GATEWAY_PORT" in os.environ:
         return launch_jvm(conf)  # the user's own .remote("local"), or spark-submit's JVM
-    if run.CLASSIC not in os.environ:
+    if not run.ON_CLASSIC:
         with _without_garbage_collection():
             reason = _reason_for_classic()
         if reason is None:

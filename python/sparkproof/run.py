@@ -1,49 +1,64 @@
-"""This process's link to `sparkproof test`: its settings, and the journal that it reads."""
+"""This process's link to `sparkproof test`: its settings, and the journal that it reads.
+
+Much of the shim runs while a test has the environment cleared, or `open` and `os` mocked. So
+settings are read once, and files are reached through FileIO and names bound at import.
+"""
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
+from io import FileIO
+from json import dumps, loads
+from shutil import which
 
-# Read once, because tests clear the environment. internal/test/suite sets them.
+# internal/test/suite sets these.
 URL = os.environ.get("SPARKPROOF_URL", "")
 FOLDER = os.environ.get("SPARKPROOF_RUN", "")
 EMBEDDED_ONLY = os.environ.get("SPARKPROOF_ENGINE") == "embedded"
-CONF: dict[str, str] = json.loads(os.environ.get("SPARKPROOF_CONF", "{}"))
+CONF: dict[str, str] = loads(os.environ.get("SPARKPROOF_CONF", "{}"))
 
 #: Set in a process that must use classic PySpark, and in its children.
 CLASSIC = "SPARKPROOF_CLASSIC"
+ON_CLASSIC = CLASSIC in os.environ
 #: Set for the children of a test: the file through which they send that test to classic.
 PARENT = "SPARKPROOF_PARENT"
+PARENT_INBOX = os.environ.get(PARENT)
 
 
-def append(path: str, record: dict[str, object]) -> None:
+def path(name: str) -> str:
+    """Returns the path of a file in the run's private folder."""
+    return FOLDER + os.sep + name
+
+
+def append(file: str, record: dict[str, object]) -> None:
     """Appends one JSON line in one write, which other processes' lines cannot split."""
     try:
-        file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        with FileIO(file, "a") as lines:
+            lines.write(dumps(record).encode() + b"\n")
     except FileNotFoundError:
-        return  # the run is over, and this process has outlived it
-    try:
-        os.write(file, json.dumps(record).encode() + b"\n")
-    finally:
-        os.close(file)
+        pass  # the run is over, and this process has outlived it
 
 
 def record(event: str, **fields: object) -> None:
     """Adds to the journal. internal/test/suite/journal.go describes the events."""
-    append(os.path.join(FOLDER, "journal"), {"event": event, **fields})
+    append(path("journal"), {"event": event, **fields})
+
+
+def _has_java() -> bool:
+    home = os.environ.get("JAVA_HOME")
+    return which("java", path=os.path.join(home, "bin") if home else None) is not None
+
+
+_had_java = _has_java()
 
 
 def classic_obstacle(what: str) -> str | None:
     """Says why classic PySpark, which `what` needs, cannot be used; None if it can."""
     if EMBEDDED_ONLY:
         return f"SPARKPROOF_UNSUPPORTED: {what} needs classic PySpark, and --engine is embedded"
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
-        where = f"JAVA_HOME ({home})" if home else "PATH"
-        return (
-            f"SPARKPROOF_NO_SPARK: {what} needs classic PySpark, and {where} has no Java. "
-            "Install Java 17 or 21"
-        )
-    return None
+    if _had_java or _has_java():  # a conftest.py may have set JAVA_HOME since
+        return None
+    where = "JAVA_HOME" if os.environ.get("JAVA_HOME") else "PATH"
+    return (
+        f"SPARKPROOF_NO_SPARK: {what} needs classic PySpark, and {where} has no Java. Install Java 17 or 21"
+    )

@@ -18,8 +18,8 @@ def find_after(name: str, hiding: str) -> ModuleSpec | None:
 
 def watch() -> None:
     """Starts waiting, in a process that `sparkproof test` started."""
-    if "SPARKPROOF_RUN" in os.environ:
-        sys.meta_path.insert(0, _Watcher())
+    if "SPARKPROOF_RUN" in os.environ and _watcher not in sys.meta_path:
+        sys.meta_path.insert(0, _watcher)
 
 
 def offer_plugin(offered: bool) -> None:
@@ -60,6 +60,9 @@ class _Watcher:
         return None
 
 
+_watcher = _Watcher()
+
+
 def _keep_bytecode() -> None:
     """PYTHONDONTWRITEBYTECODE keeps a project tidy. The shim's folder is our own cache."""
     if sys.dont_write_bytecode and __spec__.cached and not os.path.exists(__spec__.cached):
@@ -74,7 +77,7 @@ def _install_after_loading(loader: object) -> None:
         return
 
     def exec_module(module: object) -> None:
-        del vars(loader)["exec_module"]  # a zip file's loader also serves its other modules
+        vars(loader).pop("exec_module", None)  # a zip file's loader also serves its other modules
         load(module)
         _keep_bytecode()
         from sparkproof import launch

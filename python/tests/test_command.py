@@ -121,6 +121,16 @@ def test_missing_client_packages_are_named(run_tests, tmp_path):
     assert 'pip install "pyspark[connect]==' in outcome.output
 
 
+def test_a_fork_after_a_query_is_quiet(run_tests, tmp_path):
+    code = """
+import multiprocessing
+spark.range(1).count()
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(abs, [-1, -2]), spark.range(3).count())
+"""
+    assert python(run_tests, tmp_path, SESSION + code).output.startswith("[1, 2] 3\nsparkproof:")
+
+
 def test_conf_sets_defaults(run_tests, tmp_path):
     code = SESSION + "assert spark.conf.get('spark.sql.ansi.enabled') == 'false'"
     assert python(run_tests, tmp_path, code, "--conf", "spark.sql.ansi.enabled=false").status == 0
@@ -147,7 +157,9 @@ def test_other_languages_get_the_endpoint_and_python_under_them_stays_classic(ru
 
 
 def test_the_users_own_remote_is_left_alone(run_tests, command_line, tmp_path):
-    with subprocess.Popen([command_line[0], "serve"], stdout=subprocess.PIPE, text=True) as serve:
+    with subprocess.Popen(
+        [command_line[0], "serve", "--engine", "embedded"], stdout=subprocess.PIPE, text=True
+    ) as serve:
         try:
             code = SESSION.replace('.master("local[2]")', "") + "print('rows', spark.range(2).count())"
             outcome = python(run_tests, tmp_path, code, SPARK_REMOTE=serve.stdout.readline().strip())

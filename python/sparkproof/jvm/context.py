@@ -10,9 +10,9 @@ import shutil
 import sys
 import tempfile
 import time
-import uuid
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 import pyspark
 
@@ -85,7 +85,7 @@ class Context(Java):
     def __init__(
         self, conf: SparkConf, workers: Workers, defaults: dict[str, str], sessions: Sessions
     ) -> None:
-        self.id, self.folder, self.session_defaults = uuid.uuid4().hex, workers.folder, defaults
+        self.id, self.folder, self.session_defaults = uuid4().hex, workers.folder, defaults
         self._added = workers.added = tempfile.mkdtemp(prefix="files-", dir=run.FOLDER)
         self.sessions: list[Session] = []
         self._registry = sessions
@@ -135,7 +135,7 @@ class Context(Java):
 
     def setCheckpointDir(self, path: str) -> None:
         require("://" not in path, "a checkpoint folder that is not local")
-        os.makedirs(os.path.join(self.folder, path, str(uuid.uuid4())))
+        os.makedirs(os.path.join(self.folder, path, str(uuid4())))
 
     def addFile(self, path: str, recursive: bool) -> None:
         source, copy = os.path.join(self.folder, path), os.path.join(self._added, os.path.basename(path))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import pickle
+from io import FileIO
 from typing import Any
 
 from sparkproof import run
@@ -89,8 +90,8 @@ class Workers(Java):
     def _describe(self, executor_environment: dict[str, str]) -> str:
         content = pickle.dumps((self.folder, self.added, {**self._environment, **executor_environment}))
         if content not in self._files:
-            self._files[content] = os.path.join(run.FOLDER, f"workers-{os.getpid()}-{next(_numbers)}")
-            with open(self._files[content], "wb") as file:
+            self._files[content] = run.path(f"workers-{os.getpid()}-{next(_numbers)}")
+            with FileIO(self._files[content], "w") as file:
                 file.write(content)
         return self._files[content]
 

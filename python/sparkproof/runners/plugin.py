@@ -14,7 +14,7 @@ from sparkproof.runners.process import Surroundings
 from sparkproof.runners.pytest_routing import Routing, Stop
 
 # A pytest that a test starts, in this process or another, is that test's own business.
-_outermost = run.PARENT not in os.environ
+_outermost = run.PARENT_INBOX is None
 _active: pytest.Config | None = None
 _surroundings: Surroundings
 
@@ -26,7 +26,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Any:
     if _active is None:
         _active, _surroundings = early_config, Surroundings()
         early_config.add_cleanup(_deactivate)
-        if run.CLASSIC in os.environ:
+        if run.ON_CLASSIC:
             os.environ.setdefault(run.PARENT, os.devnull)
         elif "PYTEST_XDIST_WORKER" in os.environ:
             evidence.supervise(Stop)
@@ -48,7 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     if _outermost and not hasattr(config, "workerinput"):
         config.pluginmanager.register(_Journal(), "sparkproof-journal")
-    if run.CLASSIC not in os.environ:
+    if not run.ON_CLASSIC:
         config.pluginmanager.register(Routing(config, _surroundings), "sparkproof-routing")
 
 

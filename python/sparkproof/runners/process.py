@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-import pickle
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from importlib import import_module
+from io import FileIO
+from os import getpid
+from pickle import dumps, load
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import IO, Any
 
 from sparkproof import run
@@ -32,17 +33,17 @@ class Died(Exception):
 class ClassicProcess:
     def __init__(self, surroundings: Surroundings, server: str, *arguments: object) -> None:
         """Starts `serve(link, *arguments)` of the module `server`."""
-        descriptor, path = tempfile.mkstemp(prefix="classic-", dir=run.FOLDER)
-        self._log = open(path, "rb")  # noqa: SIM115
-        self._process = subprocess.Popen(
+        path = run.path(f"classic-{getpid()}")
+        log, self._log = FileIO(path, "w"), FileIO(path)
+        self._process = Popen(
             [sys.executable, "-c", f"import {__name__} as process; process.main()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=descriptor,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=log,
             cwd=surroundings.folder,
             env={**surroundings.environment, run.PARENT: os.devnull},
         )
-        os.close(descriptor)
+        log.close()
         assert self._process.stdin is not None and self._process.stdout is not None
         self._link = Link(self._process.stdout, self._process.stdin)
         for line in self._process.stdout:
@@ -60,13 +61,13 @@ class ClassicProcess:
 
     def output(self) -> str:
         """Returns what it has printed since the last call."""
-        return self._log.read().decode(errors="replace")
+        return self._log.readall().decode(errors="replace")
 
     def close(self) -> None:
         """Lets it tear its fixtures down. Its JVM leaves when it does."""
         try:
             self._process.communicate(timeout=60)
-        except subprocess.TimeoutExpired:
+        except TimeoutExpired:
             pass
         finally:
             self.kill()
@@ -83,11 +84,11 @@ class Link:
         self._incoming, self._outgoing = incoming, outgoing
 
     def send(self, message: object) -> None:
-        self._outgoing.write(pickle.dumps(message))
+        self._outgoing.write(dumps(message))
         self._outgoing.flush()
 
     def receive(self) -> Any:
-        return pickle.load(self._incoming)
+        return load(self._incoming)
 
     def __iter__(self) -> Iterator[Any]:
         with contextlib.suppress(EOFError):

@@ -148,6 +148,9 @@ class Routing:
         evidence.test, self._following = item.nodeid, nextitem.nodeid if nextitem else None
         yield
         evidence.test = ""
+        found = self._attempt.evidence
+        if found.need and self._attempt.reports and not self._attempt.remembered:
+            self._memory.remember(item.nodeid, found.need, [str(item.path), *found.files])
         self._earlier.setdefault(item.nodeid.partition("::")[0], []).append(item.nodeid)
 
     @pytest.hookimpl(hookwrapper=True, specname="pytest_runtest_setup")
@@ -221,8 +224,6 @@ class Routing:
         if found.need:
             obstacle = run.classic_obstacle(found.need)
             if obstacle is None:
-                if not attempt.remembered:
-                    self._memory.remember(item.nodeid, found.need, [str(item.path), *found.files])
                 self._rerun(item, found.need, earlier=True)
                 return
             run.record("blocked", text=obstacle)
@@ -259,6 +260,8 @@ class Routing:
     def _rerun(self, item: pytest.Item, why: str, earlier: bool) -> None:
         attempt = self._attempt
         attempt.why, attempt.reports = why, {}
+        if hasattr(item.ihook, "pytest_timeout_cancel_timer"):  # the other process has its own
+            item.ihook.pytest_timeout_cancel_timer(item=item)
         before = self._earlier.get(item.nodeid.partition("::")[0], []) if earlier else []
         try:
             reports = self._classic.run(item.nodeid, self._following, before)

@@ -30,7 +30,7 @@ class _Server:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
         """Turns off what belongs to the first process: its workers, its files and its terminal."""
-        own = os.path.join(run.FOLDER, f"tmp-{os.getpid()}")
+        own = run.path(f"tmp-{os.getpid()}")
         vars(config.option).update(numprocesses=0, dist="no", tx=[], looponfail=False, maxfail=0)
         vars(config.option).update(xmlpath=None, log_file=os.devnull, basetemp=own, cacheclear=False)
         vars(config.option).update(usepdb=False, trace=False, stepwise=False)
@@ -42,6 +42,13 @@ class _Server:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reports.append(report)  # of subtests: the protocol below logs nothing
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        """Runs inside the hook's wrappers, which apply warning filters and timeouts."""
+        phases = runtestprotocol(item, log=False, nextitem=nextitem)
+        self._reports += phases
+        return True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -61,7 +68,7 @@ class _Server:
                 # The last test's teardown prepared for one that may have run elsewhere.
                 session._setupstate.teardown_exact(item)
                 successor: Any = following and (find(following) or item.parent)
-                self._reports += runtestprotocol(item, log=False, nextitem=successor)
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=successor)
             for report in self._reports:  # this is where pytest fails a test for its subtests
                 session.config.hook.pytest_report_teststatus(report=report, config=session.config)
             sys.stdout.flush()

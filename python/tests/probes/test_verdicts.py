@@ -74,6 +74,18 @@ def test_classic_teardown_fails(tidy):
     pass
 
 
+def test_classic_while_the_system_is_mocked(spark, monkeypatch):
+    for name in ("builtins.open", "subprocess.Popen", "shutil.which", "os.mkdir"):
+        monkeypatch.setattr(name, None)
+    assert spark._jvm.java.lang.Math.abs(-2) == 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_classic_keeps_warning_filters(spark):
+    spark._jvm.java.lang.Math.abs(-2)
+    spark.range(1).registerTempTable("deprecated")
+
+
 def test_classic_child_process():
     code = "from pyspark import SparkContext as C; assert C('local').parallelize([1, 2]).sum() == 3"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
