@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/analyze"
 	"github.com/sparkproof/sparkproof/internal/engine/execute"
+	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
@@ -59,6 +62,10 @@ func failingWrite() *fault.Decline { return fault.Declined("a write whose query 
 
 // reads reports whether running a plan reads a table of files that passes a test.
 func reads(root *plan.Node, test func(*files.Table) bool) bool {
+	inSubquery := func(e *expr.Expr) bool {
+		s := plan.SubqueryOf(e)
+		return s != nil && slices.ContainsFunc(append([]*plan.Node{s.Base}, s.Steps...), func(n *plan.Node) bool { return reads(n, test) })
+	}
 	return root.Any(func(node *plan.Node) bool {
 		switch op := node.Op.(type) {
 		case plan.Scan:
@@ -67,6 +74,6 @@ func reads(root *plan.Node, test func(*files.Table) bool) bool {
 		case plan.Cached:
 			return op.Cache.Result.Load() == nil && reads(op.Cache.Plan, test)
 		}
-		return false
+		return slices.ContainsFunc(node.Exprs, func(e *expr.Expr) bool { return e.Any(inSubquery) })
 	})
 }

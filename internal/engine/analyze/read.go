@@ -42,7 +42,7 @@ func (s *FileSource) Read(now time.Time, columns, filters []*expr.Expr) ([]func(
 	request := files.Request{Columns: plan.Map(columns, func(c *expr.Expr) int { return s.places[c.ID] })}
 	var pruning []*expr.Expr
 	for _, filter := range filters {
-		if !filter.Deterministic() || filter.Any(s.fileName.Equal) {
+		if !filter.Deterministic() || filter.Any(s.fileName.Equal) || plan.HasSubquery(filter) {
 			continue
 		}
 		if implied := s.onPartitions(filter); implied != nil {

@@ -3,20 +3,21 @@ package execute
 import (
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
-	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
 // scan reads files. The filters are those of the step above.
 func (x *executor) scan(node *plan.Node, filters []*expr.Expr) *table {
 	source := node.Op.(plan.Scan).Source
 	readers, exact := source.Read(x.now, node.Columns, filters)
-	// A join may prune partitions while the query runs, and then the files are dealt out otherwise.
-	mayPrune := source.Partitioned() && (x.root == nil || x.root.Any(plan.Is[plan.Join]))
+	// A join or a subquery may prune partitions while the query runs, and then the files are dealt out otherwise.
+	mayPrune := source.Partitioned() && (x.root == nil || x.root.Any(plan.Is[plan.Join]) || x.root.Any((*plan.Node).HasSubquery))
 	t := guard(func() *table {
-		return &table{Result: Result{Ordered: exact, Placed: exact && (!mayPrune || len(readers) < 2), Partitions: plan.Map(readers, func(read func() []types.Row) []types.Row {
+		out := &table{Result: Result{Ordered: exact, Placed: exact && (!mayPrune || len(readers) < 2)}}
+		for _, read := range readers {
 			x.checkCanceled()
-			return read()
-		})}}
+			out.Partitions = append(out.Partitions, read())
+		}
+		return out
 	})
 	t.columns = node.Columns
 	checkSize(t.count(), len(t.columns))

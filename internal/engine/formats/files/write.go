@@ -67,7 +67,7 @@ func Prepare(settings *conf.Settings, w Write, schema *types.Type) *Output {
 	o := &Output{settings: settings, schema: schema, names: w.PartitionBy}
 	o.readOptions(w, options)
 	data := o.splitColumns()
-	if hasEmptyStruct(schema) || schema.Has(types.CalendarKind) || fault.Try(func() { checkDistinctDeeply(types.ArrayOf(data, true)) }) != nil && !hasRepeats(schema) {
+	if hasEmptyStruct(schema) || schema.Has(types.CalendarKind) || !hasRepeats(schema) && fault.Try(func() { checkDistinctDeeply(data) }) != nil {
 		panic(fault.Declined("writing an empty struct, a calendar interval or a struct with a repeated field"))
 	}
 	if hasRepeats(schema) && strings.EqualFold(w.Format, "csv") {
