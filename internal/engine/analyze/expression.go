@@ -20,6 +20,7 @@ type scope struct {
 	frame *Frame
 
 	searchBelow bool // a filter or sort, which also sees columns that were dropped
+	sorting     bool
 	joining     bool // a join's condition
 	sides       pairing
 	lenient     bool // a drop, which ignores what it cannot find
@@ -144,7 +145,7 @@ func (s *scope) name(parts []string) *expr.Expr {
 		}
 	}
 	for f := s.frame; f != nil; f = f.below {
-		if e := f.lookup(s.settings, parts); e != nil {
+		if e := s.lookIn(f, parts); e != nil {
 			return e
 		}
 		if !s.searchBelow {
@@ -164,6 +165,15 @@ func (s *scope) name(parts []string) *expr.Expr {
 		return e
 	}
 	panic(notFound(parts, s.frame.fields))
+}
+
+// lookIn looks a name up in a frame. Where a sort finds it ambiguous, or a
+// filter does beneath its input, Spark ignores that and looks on.
+func (s *scope) lookIn(f *Frame, parts []string) *expr.Expr {
+	if f == s.frame && !s.sorting {
+		return f.lookup(s.settings, parts)
+	}
+	return orDecline("a name that a sort or filter searches for", func() *expr.Expr { return f.lookup(s.settings, parts) })
 }
 
 func (s *scope) star(star *pb.Expression_UnresolvedStar) []*expr.Expr {
@@ -253,8 +263,8 @@ func (s *scope) cast(cast *pb.Expression_Cast) *expr.Expr {
 	return functions.Cast(s.settings, s.value(cast.GetExpr()), to, mode)
 }
 
-// starTakers are the functions in whose arguments Spark expands a star.
-var starTakers = []string{"struct", "array", "concat", "concat_ws", "hash", "xxhash64"}
+// starTakers are the functions in whose arguments Spark expands a star, in a select list or a filter.
+var starTakers = []string{"struct", "array", "map", "hash", "xxhash64", "concat", "concat_ws", "coalesce", "greatest", "least"}
 
 func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	name, messages := strings.ToLower(f.GetFunctionName()), f.GetArguments()
@@ -275,7 +285,7 @@ func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	switch {
 	case name == "count" && len(messages) == 1 && !f.GetIsDistinct() && isBareStar(s.parsed(messages[0])):
 		args, s.countsStar = []*expr.Expr{expr.Literal(int64(1), types.Integer)}, true
-	case slices.Contains(starTakers, name), name == "count" && f.GetIsDistinct():
+	case (slices.Contains(starTakers, name) || name == "count" && f.GetIsDistinct()) && !s.sorting && s.names == nil:
 		args = s.expanded(messages, s.argument)
 	default:
 		args = each(messages, s.argument)

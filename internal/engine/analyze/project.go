@@ -83,6 +83,8 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 		panic(fault.Declined("a lateral column alias on its own"))
 	case value.Kind == expr.ColumnKind && value.Named && value.Text == nil:
 		return kept(value)
+	case value.Named && readsClock(value):
+		return renamed(value, functions.Text(value))
 	case value.Named:
 		return renamed(value, value.Name)
 	}
@@ -92,13 +94,11 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 	}
 	name, marked := functions.Text(value), style == asAggregate && !extractsOnly(value) && value.Kind != expr.LiteralKind
 	switch attribute := message.GetUnresolvedAttribute(); {
-	case inner.Named && inner.Kind != expr.ColumnKind && attribute != nil && attribute.PlanId == nil:
+	case inner.Named && inner.Kind != expr.ColumnKind && attribute != nil && attribute.PlanId == nil && !inner.Any(isLateral):
 		// A field such as col("a.b") loses its name under a cast.
 		name, marked = functions.Text(innermostCast), innermostCast == value
 	case inner.Named:
 		name, marked = inner.Name, false
-	case attribute != nil && inner == value: // such as current_date
-		marked = false
 	}
 	named := renamed(value, name)
 	if marked {

@@ -74,7 +74,9 @@ func position(message *pb.Expression, count int) int {
 func (a *Analyzer) sort(input *Frame, orders []*pb.Expression_SortOrder, global bool) *Frame {
 	orders = a.allKeys(input, orders)
 	messages := plan.Map(orders, func(order *pb.Expression_SortOrder) *pb.Expression { return a.parsed(order.GetChild()) })
-	return a.over(input).beneath(messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
+	s := a.over(input)
+	s.sorting = true
+	return s.beneath(messages, func(node *plan.Node, keys []*expr.Expr) *plan.Node {
 		for i, message := range messages {
 			if at := position(message, len(input.fields)); at >= 0 {
 				keys[i] = input.Node.Columns[at]

@@ -102,8 +102,8 @@ func union(inputs ...*plan.Node) *plan.Node {
 			column.Nullable = column.Nullable || input.Columns[i].Nullable
 			column.Type = functions.CommonTypeWithoutStrings(false, column.Type, input.Columns[i].Type)
 		}
-		if seen.Has(first) { // the same column twice on the left, but two on the right
-			column.ID = expr.NewID()
+		if seen.Has(first) { // Spark marks the second, and hides it from names
+			panic(fault.Declined("a union whose first input repeats a column"))
 		}
 		columns[i], seen[first.ID] = &column, i
 	}

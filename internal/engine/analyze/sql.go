@@ -85,7 +85,9 @@ func (a *Analyzer) node(node parse.Node) *Frame {
 		return a.qualify(n)
 	case *parse.Distinct:
 		input := a.Relation(n.Input)
-		return input.opaque(a.distinct(input, input.Node.Columns))
+		frame := input.opaque(a.distinct(input, input.Node.Columns))
+		frame.hidden = input.hidden // Spark finds them, and the engine then declines
+		return frame
 	case *parse.Values:
 		return a.inlineTable(n.Rows)
 	case *parse.Renamed:

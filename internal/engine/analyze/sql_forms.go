@@ -33,9 +33,12 @@ func (s *scope) form(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 		return s.call(map[string]string{parse.IsUnknown: "isnull", parse.IsKnown: "isnotnull"}[name], value)
 	case parse.LikeAny, parse.LikeAll, parse.NotLikeAny, parse.NotLikeAll:
 		return s.likeSeveral(name, s.values(messages...))
-	case parse.Filtered:
+	case parse.Filtered, parse.WithinGroup:
 		if s.aggregated != nil {
 			return s.aggregated(f)
+		}
+		if name == parse.WithinGroup {
+			return s.withinGroup(messages[0].GetUnresolvedFunction(), messages[1:])
 		}
 		return filteredAggregate(s.values(messages...))
 	}
@@ -96,6 +99,23 @@ func filteredAggregate(args []*expr.Expr) *expr.Expr {
 	return filtered.Shown(func() string { return functions.Text(call) + " FILTER (WHERE " + functions.Text(condition) + ")" })
 }
 
+// withinGroup resolves percentile_cont, which is percentile by another name.
+func (s *scope) withinGroup(call *pb.Expression_UnresolvedFunction, keys []*pb.Expression) *expr.Expr {
+	if call.GetFunctionName() != "percentile_cont" || call.GetIsDistinct() || len(call.GetArguments()) != 1 || len(keys) != 1 ||
+		direction(keys[0].GetSortOrder()) != expr.Ascending {
+		panic(fault.Declined("%s with %s in this form", call.GetFunctionName(), parse.WithinGroup))
+	}
+	return orDecline(parse.WithinGroup, func() *expr.Expr {
+		args := s.values(keys[0].GetSortOrder().GetChild(), call.GetArguments()[0])
+		if !args[0].Type.IsNumeric() || !args[1].Type.IsNumeric() {
+			panic(fault.Declined("percentile_cont on what is not a number"))
+		}
+		return s.call("percentile", args...).Shown(func() string {
+			return "percentile_cont(" + functions.Text(args[1]) + ") WITHIN GROUP (ORDER BY " + functions.Text(args[0]) + ")"
+		})
+	})
+}
+
 // starExcept resolves * EXCEPT (a, b).
 func (s *scope) starExcept(messages []*pb.Expression) []*expr.Expr {
 	columns := s.star(messages[0].GetUnresolvedStar())
@@ -115,5 +135,8 @@ func (s *scope) bareFunction(parts []string) *expr.Expr {
 	if len(parts) > 1 || name != "current_date" && name != "current_timestamp" {
 		return nil
 	}
-	return s.call(name)
+	call := *s.call(name)
+	call.Name, call.Named = parts[0], true // for a struct's field; a column has the call's name
+	call.Text = func() string { return name + "()" }
+	return &call
 }

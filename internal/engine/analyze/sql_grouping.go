@@ -54,11 +54,23 @@ func (s *scope) groupKeys(g *grouping, clause *parse.Grouped) {
 		if i < 0 {
 			return s.value(message)
 		}
+		if slices.ContainsFunc(clause.Select, isStar) {
+			panic(fault.Declined("a star beside grouping by position"))
+		}
 		return g.items[i].value
 	})
 	if clause.Sets != nil {
-		g.keys, g.sets = groupingSets(g.keys, clause.Sets)
+		if listed, _ := groupingSets(g.keys[:clause.Listed], nil); len(listed) < clause.Listed {
+			panic(fault.Declined("a repeated key before grouping sets"))
+		}
+		if g.keys, g.sets = groupingSets(g.keys, clause.Sets); clause.Listed > 0 && len(g.keys) != clause.Listed {
+			panic(fault.Declined("grouping sets that do not match the keys before them"))
+		}
 	}
+}
+
+func isStar(e *pb.Expression) bool {
+	return e.GetUnresolvedStar() != nil || e.GetUnresolvedFunction().GetFunctionName() == parse.StarExcept
 }
 
 func namesOfItems(items []item) []string {
@@ -129,9 +141,9 @@ func (s *scope) extendGrouping(messages []*pb.Expression) (*plan.Node, []*expr.E
 		return value
 	}
 	s.names = func(parts []string) *expr.Expr {
-		e := s.frame.lookup(s.settings, parts)
+		e := s.lookIn(s.frame, parts)
 		if e == nil {
-			e = g.input.lookup(s.settings, parts)
+			e = s.lookIn(g.input, parts)
 			reached = reached || e != nil
 		}
 		return e

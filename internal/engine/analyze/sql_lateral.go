@@ -38,8 +38,8 @@ func layered(input *plan.Node, items []item) (*plan.Node, []item) {
 	for slices.ContainsFunc(items, usesLateral) {
 		ready, used := plan.Layout{}, plan.Layout{}
 		for i, current := range items {
-			if current.value.Any(func(e *expr.Expr) bool { return e.Kind == expr.WindowKind && e.Any(isLateral) }) {
-				panic(fault.Declined("a lateral column alias in a window"))
+			if current.value.Any(func(e *expr.Expr) bool { return (isWindow(e) || e.IsGenerator()) && e.Any(isLateral) }) {
+				panic(fault.Declined("a lateral column alias in a window or generator"))
 			}
 			items[i].value = current.value.Replace(func(e *expr.Expr) *expr.Expr {
 				if column, ok := e.Option.(*expr.Expr); ok && isLateral(e) && ready.Has(column) {

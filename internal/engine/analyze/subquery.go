@@ -33,7 +33,8 @@ func (a *Analyzer) outerValue(parts []string) *expr.Expr {
 	}
 	a.outer.values = append(a.outer.values, e)
 	return &expr.Expr{
-		Kind: expr.CallKind, Function: plan.Outer, Option: len(a.outer.values) - 1, Type: e.Type, Nullable: e.Nullable, Name: e.Name,
+		Kind: expr.CallKind, Function: plan.Outer, Option: len(a.outer.values) - 1, Type: e.Type, Nullable: e.Nullable,
+		Name: e.Name, Named: true, Metadata: e.Metadata,
 		Text: func() string { return outerText + e.Name + ")" },
 	}
 }
@@ -86,7 +87,7 @@ func (s *scope) subquery(message *pb.SubqueryExpression) *expr.Expr {
 	call := &expr.Expr{Kind: expr.CallKind, Function: subqueryValue, Settings: s.settings, Args: outer, Type: types.Boolean}
 	columns := frame.Node.Columns
 	named := func(name string) string {
-		if len(outer) > 1 {
+		if len(outer) > 1 || len(outer) == 1 && outer[0].Kind != expr.ColumnKind {
 			panic(fault.Declined("a column named after a correlated subquery"))
 		}
 		return name + "(" + strings.Join(plan.Map(outer, functions.Text), ", ") + ")"
@@ -111,11 +112,15 @@ func (s *scope) subquery(message *pb.SubqueryExpression) *expr.Expr {
 	default:
 		panic(fault.Declined("a subquery of an odd kind or width"))
 	}
-	allowed := s.hosting || s.joining && len(outer) == 0 || !plan.SubqueryOf(call).Joined()
+	allowed := s.hosting || s.joining && len(outer) == 0 && s.sides.onOneSide(call) || !plan.SubqueryOf(call).Joined()
 	if !allowed || len(s.variables) > 0 || !call.Deterministic() || call.Any(plan.IsOuter) || call.Any(isLateral) || call.Any(isWindow) {
 		panic(fault.Declined("a subquery in this place"))
 	}
 	return call
+}
+
+func (p pairing) onOneSide(e *expr.Expr) bool {
+	return plan.LayoutOf(p.left.Node.Columns).Covers(e) || plan.LayoutOf(p.right.Node.Columns).Covers(e)
 }
 
 // comparable casts the two sides of IN, pair by pair, to the types that hold both.

@@ -33,7 +33,7 @@ func (s *scope) window(message *pb.Expression_Window) *expr.Expr {
 	call, partition, order, _ := e.Over()
 	e.Type, e.Nullable = call.Type, call.Nullable
 	switch {
-	case call.Kind != expr.CallKind || call.Named || call.Filter || !call.IsAggregate() && call.Function.Window == nil:
+	case call.Kind != expr.CallKind || call.Named || !call.IsAggregate() && call.Function.Window == nil:
 		panic(fault.Declined("a window over what is not a window function"))
 	case call.Distinct:
 		panic(distinctInWindow.New("A window cannot aggregate distinct values, as %s does.", functions.Text(call)))

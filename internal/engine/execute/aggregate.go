@@ -72,7 +72,7 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 
 func bufferOf(call *expr.Expr) expr.Buffer {
 	if buffer := call.Function.Aggregate.Buffer; buffer != nil {
-		return buffer(call)
+		return buffer(call.Unfiltered())
 	}
 	return expr.FixedBuffer
 }
@@ -158,7 +158,7 @@ func (a *aggregation) passes(in *table) *table {
 func (a *aggregation) newGroup(key types.Row) types.Row {
 	group := append(make(types.Row, 0, len(key)+len(a.calls)), key...)
 	for _, call := range a.calls {
-		accumulator := call.Function.Aggregate.New(call)
+		accumulator := call.Function.Aggregate.New(call.Unfiltered())
 		if a.mixed && isDistinct(call) {
 			accumulator = &deduplicated{accumulator, map[string]bool{}}
 		}
@@ -277,7 +277,7 @@ func checkSteady(call *expr.Expr, args []types.Row) {
 		return seen[key]
 	})
 	ok := len(args) <= 1
-	if !ok && fault.Try(func() { ok = steady(call, args) }) != nil || !ok {
+	if !ok && fault.Try(func() { ok = steady(call.Unfiltered(), args) }) != nil || !ok {
 		panic(declineOrder("the function " + call.Name))
 	}
 }

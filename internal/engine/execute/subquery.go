@@ -45,6 +45,10 @@ func eachSubquery(node *plan.Node, visit func(*expr.Expr, *plan.Subquery)) {
 func (x *executor) joinSubqueries(node *plan.Node, in *table) *table {
 	eachSubquery(node, func(call *expr.Expr, s *plan.Subquery) {
 		if !s.Joined() {
+			// Spark inlines a subquery without FROM, and may then fold the step into inline data.
+			if plan.Is[plan.Local](node.Input()) && !s.Base.Any(func(n *plan.Node) bool { return !plan.Is[plan.Project](n) && !plan.Is[plan.Range](n) }) {
+				in = unordered(in)
+			}
 			return
 		}
 		in = unordered(eager(in))
@@ -84,8 +88,9 @@ func (x *executor) start(call *expr.Expr) *subquery {
 		}
 		s.index[key] = append(s.index[key], row)
 	}
-	// Spark takes every group through the steps, wanted or not.
+	// Spark takes every group through the steps, wanted or not, and an empty one too.
 	if slices.ContainsFunc(s.Steps, computes) {
+		s.finish(nil, make(types.Row, s.Outer))
 		for _, key := range order {
 			s.finish(s.index[key], make(types.Row, s.Outer))
 		}

@@ -87,7 +87,7 @@ func (w *windowComputer) values(group []keyed, ties [][]keyed, known bool) []any
 				value = w.call.Function.Window(w.call, at)
 			case accumulator == nil || at.FrameStart != start || at.FrameEnd != end:
 				if accumulator == nil || at.FrameStart != start || at.FrameEnd < end {
-					accumulator, start, end = w.call.Function.Aggregate.New(w.call), at.FrameStart, at.FrameStart
+					accumulator, start, end = w.call.Function.Aggregate.New(w.call.Unfiltered()), at.FrameStart, at.FrameStart
 				}
 				for ; end < at.FrameEnd; end++ {
 					if w.tick(); at.Rows[end] != nil {

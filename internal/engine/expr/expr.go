@@ -139,6 +139,16 @@ func (e *Expr) WithArgs(args ...*Expr) *Expr {
 	return &changed
 }
 
+// Unfiltered returns an aggregate without its FILTER, which is how its function expects it.
+func (e *Expr) Unfiltered() *Expr {
+	if !e.Filter {
+		return e
+	}
+	call := e.WithArgs(e.Args[:len(e.Args)-1]...)
+	call.Filter = false
+	return call
+}
+
 // Replace returns e with each outermost node replaced for which replace gives one.
 func (e *Expr) Replace(replace func(*Expr) *Expr) *Expr {
 	if replacement := replace(e); replacement != nil {

@@ -220,7 +220,7 @@ func settledBranches(_ *optimizer, e *expr.Expr) *expr.Expr {
 
 // countOfValues does not evaluate arguments that are never NULL.
 func countOfValues(_ *optimizer, e *expr.Expr) *expr.Expr {
-	if e.Distinct || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Nullable }) {
+	if e.Distinct || e.Filter || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Nullable }) {
 		return e
 	}
 	return e.WithArgs(expr.Literal(int64(1), types.Integer))

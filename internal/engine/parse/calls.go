@@ -146,7 +146,9 @@ func (p *parser) callClauses(first token, e *pb.Expression) *pb.Expression {
 			args = append(args, &pb.Expression{ExprType: &pb.Expression_SortOrder_{SortOrder: key}})
 		}
 		p.expect(")")
-		e = p.call(first, WithinGroup, args...)
+		if e = p.call(first, WithinGroup, args...); p.sees("OVER") {
+			panic(fault.Declined("%s in a window", WithinGroup))
+		}
 	}
 	if p.accept("FILTER", "(", "WHERE") {
 		condition := p.expression()

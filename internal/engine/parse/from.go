@@ -121,7 +121,7 @@ func (p *parser) bareSource() *pb.Relation {
 		r := p.extended(p.source())
 		p.expect(")")
 		return p.tableAlias(r)
-	case p.sees("VALUES") && !p.peek(1).isName() && p.peek(1).kind != endToken && !noOperand[p.peek(1).key]:
+	case p.sees("VALUES") && (!p.peek(1).isName() || p.peek(2).key == "(" || p.peek(2).kind == stringToken) && !noOperand[p.peek(1).key]:
 		return p.values()
 	case p.sees("VALUES"), p.sees("STREAM") && !noOperand[p.peek(1).key], p.sees("LATERAL"), p.sees("TABLE", "("):
 		panic(fault.Declined("SQL with %s in this place", p.peek(0).key))

@@ -30,7 +30,7 @@ func (p *parser) grouped(input *pb.Relation, items []*pb.Expression) *pb.Relatio
 func (p *parser) groupBy(g *Grouped) {
 	sets, plain := [][]int{nil}, true
 	for more := true; more; more = p.accept(",") {
-		factor := p.analytics(g)
+		factor := p.analytics(g, true)
 		if factor != nil {
 			plain = false
 		} else if factor = [][]int{p.key(g)}; len(sets) == 1 {
@@ -55,7 +55,8 @@ func (p *parser) groupBy(g *Grouped) {
 	case p.accept("WITH", "CUBE"):
 		g.Sets = cube(slices.Collect(slices.Chunk(sets[0], 1)))
 	case p.sees("GROUPING", "SETS"):
-		panic(fault.Declined("GROUPING SETS after a list of keys"))
+		g.Listed = len(g.Keys)
+		g.Sets = p.analytics(g, false)
 	}
 }
 
@@ -72,7 +73,7 @@ func (p *parser) key(g *Grouped) []int {
 }
 
 // analytics reads ROLLUP, CUBE or GROUPING SETS, if one comes next, and returns its sets.
-func (p *parser) analytics(g *Grouped) [][]int {
+func (p *parser) analytics(g *Grouped, nesting bool) [][]int {
 	member := func() []int {
 		keys := p.groupingSet(g)
 		if keys == nil {
@@ -86,7 +87,10 @@ func (p *parser) analytics(g *Grouped) [][]int {
 	case p.accept("GROUPING", "SETS"):
 		count := 0
 		return slices.Concat(enclosed(p, func() [][]int {
-			sets := p.analytics(g)
+			var sets [][]int
+			if nesting {
+				sets = p.analytics(g, true)
+			}
 			if sets == nil {
 				sets = [][]int{p.groupingSet(g)}
 			}

@@ -47,6 +47,7 @@ type (
 		Select []*pb.Expression
 		Keys   []*pb.Expression
 		Sets   [][]int // the grouping sets, if there are any, as indexes of Keys
+		Listed int     // how many of Keys stand before GROUPING SETS, which may then use no others
 		Having *pb.Expression
 	}
 	// Qualify filters a select list by its window functions.
