@@ -103,10 +103,12 @@ func (a *Analyzer) having(g *grouping, message *pb.Expression) *expr.Expr {
 	output := g.input.opaque(&plan.Node{Columns: columnsOfItems(plainItems)})
 	s := a.over(output)
 	s.hosting = true
-	s.aggregated = func(call *pb.Expression_UnresolvedFunction) *expr.Expr { return a.over(g.input).function(call) }
+	s.aggregated = func(call *pb.Expression_UnresolvedFunction) *expr.Expr { return a.overInput(g, call) }
 	s.names = func(parts []string) *expr.Expr {
 		original, selected := g.input.lookup(a.settings, parts), output.lookup(a.settings, parts)
 		switch {
+		case g.sets != nil && original != nil && (selected == nil || !selected.Equal(original) && slices.ContainsFunc(g.keys, original.Equal)):
+			panic(fault.Declined("HAVING by a key of grouping sets that is not selected as it is")) // Spark finds it only sometimes
 		case original == nil || selected == nil || slices.ContainsFunc(g.keys, original.Equal):
 			return cmp.Or(original, selected)
 		case slices.ContainsFunc(g.keys, func(key *expr.Expr) bool { return key.Any(original.Equal) }):
@@ -121,6 +123,15 @@ func (a *Analyzer) having(g *grouping, message *pb.Expression) *expr.Expr {
 	return condition
 }
 
+// overInput resolves an aggregate that a filter or sort adds to an aggregation.
+func (a *Analyzer) overInput(g *grouping, message *pb.Expression_UnresolvedFunction) *expr.Expr {
+	call := a.over(g.input).function(message)
+	if g.sets != nil && call.Any(func(e *expr.Expr) bool { return slices.ContainsFunc(g.keys, e.Equal) }) {
+		panic(fault.Declined("a filter or sort by an aggregate over a key of grouping sets")) // Spark may read its NULLs
+	}
+	return call
+}
+
 func columnsOfItems(items []item) []*expr.Expr {
 	return slices.Concat(plan.Map(items, func(i item) []*expr.Expr { return i.columns })...)
 }
@@ -132,7 +143,7 @@ func (s *scope) extendGrouping(messages []*pb.Expression) (*plan.Node, []*expr.E
 	g, reached := s.frame.grouping, false
 	s.aggregated = func(call *pb.Expression_UnresolvedFunction) *expr.Expr {
 		reached = true
-		value := orDecline("a filter or sort by an aggregate", func() *expr.Expr { return s.over(g.input).function(call) })
+		value := orDecline("a filter or sort by an aggregate", func() *expr.Expr { return s.overInput(g, call) })
 		if value.Any(func(e *expr.Expr) bool {
 			return e.Kind == expr.ColumnKind && slices.ContainsFunc(s.frame.named(e.Name), func(c *expr.Expr) bool { return c.ID != e.ID })
 		}) {

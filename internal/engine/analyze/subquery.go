@@ -94,14 +94,14 @@ func (s *scope) subquery(message *pb.SubqueryExpression) *expr.Expr {
 	}
 	switch kind := message.GetSubqueryType(); {
 	case kind == pb.SubqueryExpression_SUBQUERY_TYPE_SCALAR && len(columns) == 1:
-		call.Option, call.Type, call.Nullable = decorrelate(plan.Scalar, frame.Node, columns, len(outer)), columns[0].Type, true
+		call.Option, call.Type, call.Nullable = decorrelate(plan.Scalar, frame.Node, columns, outer), columns[0].Type, true
 		call.Text = func() string { return named("scalarsubquery") }
 	case kind == pb.SubqueryExpression_SUBQUERY_TYPE_EXISTS:
-		call.Option, call.Text = decorrelate(plan.Exists, frame.Node, nil, len(outer)), func() string { return named("exists") }
+		call.Option, call.Text = decorrelate(plan.Exists, frame.Node, nil, outer), func() string { return named("exists") }
 	case kind == pb.SubqueryExpression_SUBQUERY_TYPE_IN && len(columns) == len(message.GetInSubqueryValues()) && len(columns) > 0:
 		values := s.values(message.GetInSubqueryValues()...)
 		tested, candidates := s.comparable(values, columns)
-		call.Option, call.Args = decorrelate(plan.In, frame.Node, candidates, len(outer)), slices.Concat(outer, tested)
+		call.Option, call.Args = decorrelate(plan.In, frame.Node, candidates, outer), slices.Concat(outer, tested)
 		call.Nullable = slices.ContainsFunc(slices.Concat(tested, candidates), func(e *expr.Expr) bool { return e.Nullable })
 		call.Text = func() string {
 			if len(values) > 1 || !values[0].Type.Same(columns[0].Type) {
@@ -116,7 +116,15 @@ func (s *scope) subquery(message *pb.SubqueryExpression) *expr.Expr {
 	if !allowed || len(s.variables) > 0 || !call.Deterministic() || call.Any(plan.IsOuter) || call.Any(isLateral) || call.Any(isWindow) {
 		panic(fault.Declined("a subquery in this place"))
 	}
+	// Spark fails on some of these, as when it moves the select list into the union's inputs.
+	if len(outer) > 0 && (!s.searchBelow && s.frame.Node.Any(plan.Is[plan.Union]) || s.frame.Node.Any(isLateralJoin)) {
+		panic(fault.Declined("a correlated subquery over a lateral join, or in a select list over a union"))
+	}
 	return call
+}
+
+func isLateralJoin(n *plan.Node) bool {
+	return plan.Is[plan.Generate](n) && plan.SubqueryOf(n.Exprs[0]) != nil
 }
 
 func (p pairing) onOneSide(e *expr.Expr) bool {
@@ -184,12 +192,14 @@ func (a *Analyzer) lateralJoin(join *pb.LateralJoin) *Frame {
 		panic(fault.Declined("this kind of lateral join"))
 	case kind == plan.LeftOuter && join.GetJoinCondition() != nil && !join.GetJoinCondition().GetLiteral().GetBoolean():
 		panic(fault.Declined("a left lateral join with a condition"))
+	case len(outer) > 0 && left.Node.Any(plan.Is[plan.Union]):
+		panic(fault.Declined("a lateral join over a union"))
 	case slices.ContainsFunc(right.fields, func(f field) bool { return strings.Contains(f.Name, outerText) }):
 		panic(fault.Declined("a column named after an outer reference"))
 	}
 	made := renamed(&expr.Expr{
 		Kind: expr.CallKind, Function: subqueryRows[kind == plan.LeftOuter], Settings: a.settings, Args: outer, Type: right.Node.Schema(),
-		Option: decorrelate(plan.Lateral, right.Node, right.Node.Columns, len(outer)),
+		Option: decorrelate(plan.Lateral, right.Node, right.Node.Columns, outer),
 	})
 	frame := left.then(computing(supplying(left.Node, made.value), append(plan.Map(left.Node.Columns, kept), made)))
 	for i, f := range right.fields {

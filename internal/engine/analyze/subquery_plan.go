@@ -14,8 +14,8 @@ func hostsOuter(n *plan.Node) bool { return slices.ContainsFunc(n.Exprs, readsOu
 
 // decorrelate splits a subquery's plan into the part that is the same for every
 // outer row and the steps above it. The results are over the plan's columns.
-func decorrelate(kind plan.SubqueryKind, node *plan.Node, results []*expr.Expr, outer int) *plan.Subquery {
-	s := &plan.Subquery{Kind: kind, Outer: outer}
+func decorrelate(kind plan.SubqueryKind, node *plan.Node, results, outer []*expr.Expr) *plan.Subquery {
+	s := &plan.Subquery{Kind: kind, Outer: len(outer)}
 	node = plan.New(plan.Project{}, results, plan.Map(results, func(e *expr.Expr) *expr.Expr { return plan.ColumnFor(e, "") }), node)
 	if !node.Any(hostsOuter) {
 		s.Base = node
@@ -41,7 +41,7 @@ func decorrelate(kind plan.SubqueryKind, node *plan.Node, results []*expr.Expr, 
 	for _, condition := range correlated {
 		addCondition(s, condition)
 	}
-	checkSteps(s)
+	checkSteps(s, outer)
 	prune(s)
 	return s
 }
@@ -60,19 +60,23 @@ func addCondition(s *plan.Subquery, condition *expr.Expr) {
 func oddShape() *fault.Decline { return fault.Declined("a correlated subquery of this shape") }
 
 // checkSteps declines the shapes that Spark rejects, or may answer in a way of its own.
-func checkSteps(s *plan.Subquery) {
+func checkSteps(s *plan.Subquery, outer []*expr.Expr) {
+	// Spark fails on a subquery inside a correlated condition.
+	if slices.ContainsFunc(slices.Concat(s.Keys, s.Probes, s.Residual), plan.HasSubquery) {
+		panic(oddShape())
+	}
 	aggregated, total := false, false // total: an aggregation gives a row even for no input
 	for _, step := range s.Steps {
 		var fine bool
 		switch op := step.Op.(type) {
 		case plan.Project:
-			fine = !aggregated || !hostsOuter(step)
+			fine = !hostsOuter(step) || !aggregated && !step.HasSubquery()
 		case plan.Filter:
-			fine = !total
+			fine = !total && (!hostsOuter(step) || !step.HasSubquery())
 		case plan.Sort:
 			fine = !total && !hostsOuter(step)
 		case plan.Limit:
-			fine = !total && op.Offset == 0 && op.Count > 0 && len(s.Residual) == 0
+			fine = !total && op.Offset == 0 && op.Count > 0 && pairsColumns(s, outer)
 		case plan.Generate:
 			fine = s.Kind == plan.Lateral && !aggregated && (!hostsOuter(step) || len(step.Input().Columns) == 0)
 		case plan.Aggregate:
@@ -83,6 +87,14 @@ func checkSteps(s *plan.Subquery) {
 			panic(oddShape())
 		}
 	}
+}
+
+// pairsColumns reports whether a subquery is correlated only by equalities, each between two
+// columns of its own. Spark applies a LIMIT to the wrong groups of rows otherwise.
+func pairsColumns(s *plan.Subquery, outer []*expr.Expr) bool {
+	return len(s.Keys) == len(outer) && len(plan.LayoutOf(s.Keys)) == len(outer) && len(plan.LayoutOf(outer)) == len(outer) &&
+		!slices.ContainsFunc(slices.Concat(s.Keys, outer), func(e *expr.Expr) bool { return e.Kind != expr.ColumnKind }) &&
+		!slices.ContainsFunc(s.Probes, func(e *expr.Expr) bool { return !plan.IsOuter(e) })
 }
 
 // prune drops the projected values and the columns of Base that nothing above reads.
