@@ -58,7 +58,8 @@ func raised(err error) bool {
 		return true
 	}
 	info := connect.ErrorInfo(err)
-	return info != nil && info.GetMetadata()["sparkproof"] == ""
+	origin := info.GetMetadata()["sparkproof"]
+	return info != nil && (origin == "" || origin == "embedded") // the cluster may be another gateway
 }
 
 // guard runs a request's work, so that even a panic ends only that request, and
