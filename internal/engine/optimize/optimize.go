@@ -29,7 +29,11 @@ type optimizer struct {
 
 // Optimize returns the plan that Spark would run. Its columns are root's.
 func Optimize(root *plan.Node, query Query) *plan.Node {
-	o := &optimizer{Query: query, subqueries: map[*plan.Subquery]*plan.Subquery{}}
+	return optimize(root, query, map[*plan.Subquery]*plan.Subquery{})
+}
+
+func optimize(root *plan.Node, query Query, subqueries map[*plan.Subquery]*plan.Subquery) *plan.Node {
+	o := &optimizer{Query: query, subqueries: subqueries}
 	node := o.evaluateLocal(withFileNames(o.useCaches(root)))
 	node = o.round(node)
 	if node.Any(func(n *plan.Node) bool { return plan.Is[plan.Filter](n) || plan.Is[plan.Join](n) }) {

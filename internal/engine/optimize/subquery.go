@@ -21,7 +21,7 @@ func (o *optimizer) inExpression(e *expr.Expr) *expr.Expr {
 	}
 	if o.subqueries[s] == nil {
 		optimized := *s
-		optimized.Base = Optimize(s.Base, o.Query)
+		optimized.Base = optimize(s.Base, o.Query, o.subqueries)
 		optimized.Keys, optimized.Residual = plan.Map(s.Keys, o.inExpression), plan.Map(s.Residual, o.inExpression)
 		optimized.Probes, optimized.Steps = plan.Map(s.Probes, o.inExpression), slices.Clone(s.Steps)
 		for i, step := range s.Steps {
