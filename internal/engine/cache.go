@@ -36,9 +36,9 @@ func (r *request) cacheKey(relation *pb.Relation) *plan.Node {
 
 func (r *request) persist(message *pb.AnalyzePlanRequest_Persist) {
 	node := r.cacheKey(message.GetRelation())
-	// Spark would draw other values if a later query were handed over.
+	// Spark would read the clock again if a later query were handed over.
 	if node.Any(plan.Volatile) {
-		panic(fault.Declined("caching a frame with random values or the current time"))
+		panic(fault.Declined("caching a frame that reads the clock"))
 	}
 	if node.Any((*plan.Node).HasSubquery) {
 		panic(fault.Declined("caching a frame with a subquery"))
@@ -75,7 +75,7 @@ func (r *request) storageLevel(relation *pb.Relation) *pb.StorageLevel {
 		}
 	}
 	if node.Any(plan.Volatile) {
-		panic(fault.Declined("caching a frame with random values or the current time"))
+		panic(fault.Declined("caching a frame that reads the clock"))
 	}
 	return &pb.StorageLevel{Replication: 1}
 }

@@ -263,9 +263,6 @@ func (s *scope) cast(cast *pb.Expression_Cast) *expr.Expr {
 	return functions.Cast(s.settings, s.value(cast.GetExpr()), to, mode)
 }
 
-// starTakers are the functions in whose arguments Spark expands a star, in a select list or a filter.
-var starTakers = []string{"struct", "array", "map", "hash", "xxhash64", "concat", "concat_ws", "coalesce", "greatest", "least"}
-
 func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	name, messages := strings.ToLower(f.GetFunctionName()), f.GetArguments()
 	if e := s.form(f); e != nil {
@@ -285,7 +282,8 @@ func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	switch {
 	case name == "count" && len(messages) == 1 && !f.GetIsDistinct() && isBareStar(s.parsed(messages[0])):
 		args, s.countsStar = []*expr.Expr{expr.Literal(int64(1), types.Integer)}, true
-	case (slices.Contains(starTakers, name) || name == "count" && f.GetIsDistinct()) && !s.sorting && s.names == nil:
+	case name != "when" && name != "in" && (name != "count" || f.GetIsDistinct()) && !s.sorting && s.names == nil:
+		// Spark expands a star in any other function of a select list or a filter.
 		args = s.expanded(messages, s.argument)
 	default:
 		args = each(messages, s.argument)

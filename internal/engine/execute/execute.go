@@ -64,6 +64,7 @@ type executor struct {
 	settings *conf.Settings
 	now      time.Time
 	root     *plan.Node
+	shuffles int // so far
 	ticks    int
 
 	subqueries map[*plan.Subquery]*subquery

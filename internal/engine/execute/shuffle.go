@@ -100,6 +100,7 @@ func (x *executor) hash(in *table, keys []*expr.Expr, count int) *shuffle {
 // receive completes a shuffle. Adaptive execution merges the partitions of a
 // small one into one, if it may, which then reads sender after sender.
 func (x *executor) receive(s *shuffle, merge bool) *table {
+	x.shuffles++
 	out := s.with(nil)
 	out.Promised, out.origin = false, max(s.origin, shuffled)
 	out.spread = spread{single: s.count == 1}
@@ -160,7 +161,7 @@ func roughSize(value any) int {
 	case expr.Holder:
 		return 48 + roughSize(v.Held())
 	case expr.Accumulator:
-		return 48 + roughSize(v.Result())
+		return 64
 	}
 	return 25
 }
@@ -181,6 +182,7 @@ func (x *executor) cluster(in *table, keys []*expr.Expr) *table {
 }
 
 func (x *executor) gather(in *table) *table {
+	x.shuffles++
 	out := in.with([][]types.Row{in.Rows()})
 	out.Placed, out.spread, out.origin = true, spread{single: true}, max(in.origin, shuffled)
 	return out

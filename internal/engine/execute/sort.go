@@ -121,6 +121,7 @@ func (x *executor) sortAll(node *plan.Node, in *table, o order) *table {
 		out.Ordered = in.Ordered && !disturbed || out.Promised
 		return out
 	}
+	x.shuffles++
 	hasNull := len(node.Exprs) == 1 && slices.ContainsFunc(sorted, func(k keyed) bool { return k.key[0] == nil })
 	out.Ordered = in.Ordered && !(hasNull && node.Exprs[0].Type.Size() <= 8) || out.Promised
 	out.Placed = x.settings.ShufflePartitions == 1 || x.merges() && roughSize(plan.Map(sorted, func(k keyed) any { return k.row }))+80*len(sorted) < 1<<20

@@ -37,23 +37,3 @@ func numbers(op plan.Range, id *expr.Expr) *table {
 	t.spread = spread{single: op.Slices == 1, keys: [][]*expr.Expr{{id}}}
 	return t
 }
-
-// cached runs a persisted plan once. Spark does not merge the partitions of its
-// last shuffle, so only a sort's order survives that for certain.
-func (x *executor) cached(cache *plan.Cache) *table {
-	t, ok := cache.Result.Load().(*table)
-	if !ok {
-		t = (&executor{ctx: x.ctx, settings: cache.Settings, now: x.now}).run(cache.Plan)
-		if t.failure != nil {
-			return t.stopped(cache.Checkpoint)
-		}
-		cache.Result.Store(t)
-	}
-	kept := t.with(t.Partitions)
-	// Adaptive execution learns the size of a cache at a time of its own, and may or may not use its partitioning.
-	kept.origin, kept.spread.doubtful = obscure, true
-	if t.origin != fresh && !t.spread.single && !cache.Checkpoint {
-		kept.Ordered, kept.Placed = kept.Ordered && kept.Promised, false
-	}
-	return kept
-}

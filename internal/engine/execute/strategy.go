@@ -20,7 +20,7 @@ func (j *joiner) choose() *table {
 	if j.canBuild(left) && j.canBuild(right) && (j.fits(left) && j.fits(right) || j.Hints[left] == plan.Broadcast && j.Hints[right] == plan.Broadcast) {
 		known = known && !j.node.Any(sizeIsRough)
 	}
-	if slices.Contains(j.Hints[:], plan.OtherHint) || !known {
+	if slices.Contains(j.Hints[:], plan.OtherHint) || !known || j.node.Any(isCache) {
 		out.Ordered, out.Placed, out.spread.doubtful = false, false, true
 	}
 	out.origin = obscure

@@ -219,11 +219,11 @@ func StrictColumns(e *expr.Expr) []*expr.Expr {
 	return nil
 }
 
-// Volatile reports whether a step may give other rows when it runs again.
+// Volatile reports whether a step may give other rows when it runs again, as one that reads the clock does.
 func Volatile(n *Node) bool {
 	return slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool {
 		return e.Any(func(part *expr.Expr) bool {
-			return part.Kind == expr.CallKind && (part.Function.Positional || part.Function.Unfoldable)
+			return part.Kind == expr.CallKind && part.Function.Unfoldable
 		})
 	})
 }
