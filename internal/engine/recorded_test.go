@@ -89,6 +89,10 @@ func (r recording) plans() []*pb.Plan {
 	})
 }
 
+func (r recording) writes() bool {
+	return slices.ContainsFunc(r.plans(), func(step *pb.Plan) bool { return step.GetCommand().GetWriteOperation() != nil })
+}
+
 // TestRecorded holds the engine to every answer that was recorded from classic Spark.
 func TestRecorded(t *testing.T) {
 	for _, family := range families(t) {
@@ -108,7 +112,8 @@ func TestRecorded(t *testing.T) {
 				case err != nil || r.Answer.Error != "":
 					problem = compareErrors(err, when, r.Answer)
 				default:
-					problem = compareRows(result, r.Answer, !result.OrderGuessed)
+					// Spark reads the largest file first, and files that we write differ from its own in size.
+					problem = compareRows(result, r.Answer, !result.OrderGuessed && !(result.Unordered && r.writes()))
 					if result.OrderGuessed {
 						if guessed++; compareRows(result, r.Answer, true) == "" {
 							guessedRight++

@@ -51,9 +51,7 @@ func (r *request) write(write *pb.WriteOperation) *Result {
 	if fault.Try(func() { answer = execute.Run(r.ctx, query, r.settings, r.now) }) != nil {
 		panic(failingWrite())
 	}
-	// Spark sorts by the partition columns, and may then drop the query's own sort.
-	resorted := len(write.GetPartitioningColumns()) > 0 && query.Any(plan.Is[plan.Sort])
-	output.Commit(answer.Partitions, answer.Ordered && answer.Placed && !resorted)
+	output.Commit(answer.Partitions)
 	return &Result{Unordered: !answer.Placed || answer.Chosen}
 }
 

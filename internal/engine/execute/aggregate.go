@@ -39,7 +39,7 @@ func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
 		a.buffer = max(a.buffer, bufferOf(call))
 		switch {
 		case !isDistinct(call):
-		case slices.ContainsFunc(call.Args, (*expr.Expr).Foldable):
+		case slices.ContainsFunc(call.Args, func(arg *expr.Expr) bool { return arg.Foldable() || slices.ContainsFunc(a.keys, arg.Equal) }):
 			a.mixed = true
 		case a.distinct == nil && !call.Filter:
 			a.distinct = call.Args

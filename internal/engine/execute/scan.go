@@ -23,15 +23,3 @@ func (x *executor) scan(node *plan.Node, filters []*expr.Expr) *table {
 	checkSize(t.count(), len(t.columns))
 	return t
 }
-
-// sizeIsRough reports whether a plan reads files that Spark would have written in another size.
-func sizeIsRough(node *plan.Node) bool {
-	switch op := node.Op.(type) {
-	case plan.Scan:
-		_, exact := op.Source.Size()
-		return !exact
-	case plan.Cached:
-		return op.Cache.Plan.Any(sizeIsRough)
-	}
-	return false
-}

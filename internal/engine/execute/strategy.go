@@ -16,10 +16,6 @@ import (
 
 func (j *joiner) choose() *table {
 	out, known := j.runChosen()
-	// Of two small sides the smaller is broadcast, and files of ours differ in size from Spark's.
-	if j.canBuild(left) && j.canBuild(right) && (j.fits(left) && j.fits(right) || j.Hints[left] == plan.Broadcast && j.Hints[right] == plan.Broadcast) {
-		known = known && !j.node.Any(sizeIsRough)
-	}
 	if slices.Contains(j.Hints[:], plan.OtherHint) || !known || j.node.Any(isCache) {
 		out.Ordered, out.Placed, out.spread.doubtful = false, false, true
 	}
@@ -123,6 +119,8 @@ func (j *joiner) adaptiveBroadcast(shuffles [2]*shuffle) (build int, isBroadcast
 		filled := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.targets...))))
 		staged[side] = j.in[side].origin != fresh
 		sparse[side] = !staged[side] && len(filled)*5 < s.count
+		// Spark judges a repartition by its own shuffle, not by the one that the join would add.
+		known = known && !plan.Is[plan.Repartition](j.node.Inputs[side])
 		known = known && s.small() && j.in[side].origin != obscure && (staged[side] || !j.in[side].spread.clusters(j.keys[side]))
 	}
 	if j.Kind != plan.Inner {
@@ -157,8 +155,7 @@ func estimate(node *plan.Node) float64 {
 	case plan.Sliced:
 		return math.MaxInt64
 	case plan.Scan:
-		size, _ := op.Source.Size()
-		return float64(size)
+		return float64(op.Source.Size())
 	case plan.Cached:
 		return estimate(op.Cache.Plan)
 	case plan.Generate, plan.Filter, plan.Sort, plan.Repartition:

@@ -52,6 +52,8 @@ func (l *valueList) Merge(other expr.Accumulator) {
 	l.values = append(l.values, other.(*valueList).values...)
 }
 
+func (l *valueList) Held() []any { return l.values }
+
 func (l *valueList) Result() any { return l.finish(slices.Clip(l.values)) }
 
 // listing is an aggregate over the values that are not NULL, in their order.

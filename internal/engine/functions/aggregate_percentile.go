@@ -160,6 +160,8 @@ func (p *percentiles) include(weight int64, values ...weighted) {
 	p.values, p.total = append(p.values, values...), p.total+weight
 }
 
+func (p *percentiles) Held() []any { return make([]any, 4*len(p.values)) }
+
 func (p *percentiles) Result() any {
 	if p.total == 0 {
 		return nil

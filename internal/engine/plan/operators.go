@@ -43,9 +43,8 @@ type Scan struct {
 
 // Source is a listing of files.
 type Source interface {
-	// Size returns the bytes that Spark's planner assumes, and whether they
-	// would be the same had Spark written all the files.
-	Size() (bytes int64, exact bool)
+	// Size returns the bytes that Spark's planner assumes.
+	Size() int64
 	// FileName returns a further column that can be read: the URI of each row's file.
 	FileName() *expr.Expr
 	// Partitioned reports whether folders give some of the columns.

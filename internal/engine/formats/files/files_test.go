@@ -68,10 +68,10 @@ func TestFailedWriteChangesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			settings := inFolder(t)
-			Prepare(settings, Write{Path: "t", PartitionBy: []string{"k"}}, pairs).Commit([][]types.Row{rows[:1]}, true)
+			Prepare(settings, Write{Path: "t", PartitionBy: []string{"k"}}, pairs).Commit([][]types.Row{rows[:1]})
 			before := snapshot(settings.Dir)
 			w.PartitionBy = []string{"k"}
-			wantDecline(t, func() { Prepare(settings, w, pairs).Commit([][]types.Row{rows}, true) })
+			wantDecline(t, func() { Prepare(settings, w, pairs).Commit([][]types.Row{rows}) })
 			if diff := cmp.Diff(before, snapshot(settings.Dir)); diff != "" {
 				t.Error(diff)
 			}
@@ -81,7 +81,7 @@ func TestFailedWriteChangesNothing(t *testing.T) {
 
 func TestOverwriteOfItsOwnInputIsSeenThroughALink(t *testing.T) {
 	settings := inFolder(t)
-	Prepare(settings, Write{Path: "t"}, pairs).Commit([][]types.Row{{{int64(1), "a"}}}, true)
+	Prepare(settings, Write{Path: "t"}, pairs).Commit([][]types.Row{{{int64(1), "a"}}})
 	check(os.Symlink(filepath.Join(settings.Dir, "t"), filepath.Join(settings.Dir, "link")))
 	table := Open(settings, "", []string{"link"}, nil, nil)
 	for path, want := range map[string]bool{"t": true, ".": true, "t/inner": false, "t2": false} {
@@ -94,7 +94,7 @@ func TestOverwriteOfItsOwnInputIsSeenThroughALink(t *testing.T) {
 func TestFilesAreListedOnce(t *testing.T) {
 	settings := inFolder(t)
 	save := func(mode Mode, n int64) {
-		Prepare(settings, Write{Path: "t", Mode: mode}, pairs).Commit([][]types.Row{{{n, "a"}}}, true)
+		Prepare(settings, Write{Path: "t", Mode: mode}, pairs).Commit([][]types.Row{{{n, "a"}}})
 	}
 	save(Append, 1)
 	table := Open(settings, "", []string{"t"}, nil, nil)
@@ -108,22 +108,19 @@ func TestFilesAreListedOnce(t *testing.T) {
 	}
 }
 
-func TestOrderIsKnownOnlyWhereSparksWouldBeTheSame(t *testing.T) {
+func TestOrderIsKnownUnlessSizesTie(t *testing.T) {
 	short, long := []types.Row{{int64(1), "a"}}, []types.Row{{int64(2), "longer"}}
 	for _, c := range []struct {
-		format        string
-		tasks         [][]types.Row
-		ordered, want bool
+		tasks [][]types.Row
+		want  bool
 	}{
-		{"parquet", [][]types.Row{short}, true, true},
-		{"parquet", [][]types.Row{short}, false, false},
-		{"parquet", [][]types.Row{short, long}, true, false},
-		{"json", [][]types.Row{short, long}, true, true},
-		{"json", [][]types.Row{short, short}, true, false},
+		{[][]types.Row{short}, true},
+		{[][]types.Row{short, long}, true},
+		{[][]types.Row{short, short}, false},
 	} {
 		settings := inFolder(t)
-		Prepare(settings, Write{Format: c.format, Path: "t"}, pairs).Commit(c.tasks, c.ordered)
-		if _, got := readAll(Open(settings, c.format, []string{"t"}, nil, nil)); got != c.want {
+		Prepare(settings, Write{Format: "json", Path: "t"}, pairs).Commit(c.tasks)
+		if _, got := readAll(Open(settings, "json", []string{"t"}, nil, nil)); got != c.want {
 			t.Errorf("%+v: the order is known: %v", c, got)
 		}
 	}
@@ -143,7 +140,7 @@ func TestEveryLineBelongsToOneSplit(t *testing.T) {
 
 func TestDamagedParquetIsDeclined(t *testing.T) {
 	settings := inFolder(t)
-	Prepare(settings, Write{Path: "t"}, pairs).Commit([][]types.Row{{{int64(1), "a"}}}, true)
+	Prepare(settings, Write{Path: "t"}, pairs).Commit([][]types.Row{{{int64(1), "a"}}})
 	path := must(filepath.Glob(filepath.Join(settings.Dir, "t", "part-*")))[0]
 	content := must(os.ReadFile(path))
 	read := func() { readAll(Open(settings, "", []string{"t"}, nil, nil)) }

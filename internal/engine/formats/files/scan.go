@@ -141,8 +141,7 @@ func (s *scan) spend(values int) {
 }
 
 // pack deals files out to tasks as Spark does, the largest first. Their order
-// is not known where sizes tie, because it then follows hashes of paths, nor
-// where Spark would have written files of other sizes.
+// is not known where sizes tie, because it then follows hashes of paths.
 func pack(files []*file, splits func(*file) bool, parallelism int) (tasks [][]split, ordered bool) {
 	var total int64
 	for _, f := range files {
@@ -170,7 +169,7 @@ func pack(files []*file, splits func(*file) bool, parallelism int) (tasks [][]sp
 		}
 		tasks[len(tasks)-1], filled = append(tasks[len(tasks)-1], part), filled+length+openCost
 		tied := i > 0 && part.file != parts[i-1].file && length == parts[i-1].end-parts[i-1].start
-		ordered = ordered && !tied && !part.oddRows() && (len(parts) == 1 || !part.oddSize())
+		ordered = ordered && !tied
 	}
 	return tasks, ordered
 }

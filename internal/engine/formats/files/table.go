@@ -136,13 +136,12 @@ func (t *Table) list(paths []string, options *option.Set, schema *types.Type) {
 	})
 }
 
-// Size returns the bytes in the table's files, by which Spark chooses what to
-// broadcast, and whether they would be the same had Spark written them all.
-func (t *Table) Size() (bytes int64, exact bool) {
+// Size returns the bytes in the table's files, by which Spark chooses what to broadcast.
+func (t *Table) Size() (bytes int64) {
 	for _, f := range t.files {
 		bytes += f.size
 	}
-	return bytes, !slices.ContainsFunc(t.files, (*file).oddSize)
+	return bytes
 }
 
 // Partitioned reports whether the folders give any column.

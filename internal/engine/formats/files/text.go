@@ -65,7 +65,7 @@ func lineWriter(options *option.Set, extension string, header []byte, appendRow 
 		return content
 	}
 	if options.Choice("compression", "NONE", "UNCOMPRESSED", "GZIP") != "GZIP" {
-		return writer{extension: extension, encode: encode, sameBytes: true}
+		return writer{extension: extension, encode: encode}
 	}
 	return writer{extension: extension + ".gz", encode: func(rows []types.Row) []byte {
 		var content bytes.Buffer

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/formats/option"
@@ -44,7 +46,6 @@ type Write struct {
 type writer struct {
 	extension string
 	encode    func(rows []types.Row) []byte
-	sameBytes bool // as Spark's
 }
 
 // Output is a write that Spark would start. Nothing has been touched yet.
@@ -168,18 +169,16 @@ func resolved(path string) string {
 	return path
 }
 
-// Commit writes each task's rows. Ordered says that they are just as Spark's
-// tasks would have them. If it declines, nothing has changed.
-func (o *Output) Commit(tasks [][]types.Row, ordered bool) {
+// Commit writes each task's rows. If it declines, nothing has changed.
+func (o *Output) Commit(tasks [][]types.Row) {
 	if len(tasks) == 0 {
 		tasks = make([][]types.Row, 1)
 	}
 	groups := make([]map[string][]types.Row, len(tasks))
 	for i, rows := range tasks {
 		groups[i] = o.group(rows, i == 0)
-		ordered = ordered && keepsOrder(groups[i])
 	}
-	job, counter := newJob(ordered, o.sameBytes), "-c"
+	job, counter := uuid.NewString(), "-c"
 	if o.partitions != nil {
 		counter = ".c"
 	}
@@ -214,16 +213,6 @@ func (o *Output) group(rows []types.Row, first bool) map[string][]types.Row {
 		groups[folder] = append(groups[folder], data)
 	}
 	return groups
-}
-
-// keepsOrder reports whether Spark's sort of a task's rows by folder leaves
-// those of each folder in order. A NULL unsettles the others.
-func keepsOrder(groups map[string][]types.Row) bool {
-	var hasNull, hasSeveral bool
-	for folder, rows := range groups {
-		hasNull, hasSeveral = hasNull || strings.Contains(folder, nullPartition), hasSeveral || len(rows) > 1
-	}
-	return len(groups) == 1 || !hasNull || !hasSeveral
 }
 
 func (o *Output) folder(row types.Row) string {
