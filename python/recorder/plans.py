@@ -13,8 +13,9 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.conversion import LocalDataToArrowConversion
 
+from recorder.answers import BASE_CONF, apply_conf
 from recorder.cases import Case
-from recorder.oracle import BASE_CONF, Oracle, apply_conf
+from recorder.oracle import Oracle
 
 
 class Plans:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from recorder import cases
-from recorder.oracle import Answers, Oracle
+from recorder.answers import Answers
+from recorder.oracle import Oracle
 from recorder.plans import Plans
 
 
@@ -23,18 +24,19 @@ def record(oracle: Oracle, file: Path, again: bool = False) -> str:
     with plans.active():
         cases.run(file, plans)
     keys = [json.dumps(plan, sort_keys=True).encode() for _, plan in plans.cases]
-    classic = Answers(oracle, [earlier.get(key) for key in keys])
+    classic = Answers(oracle.spark, oracle.scratch.name, [earlier.get(key) for key in keys])
     try:
         cases.run(file, classic)
     finally:
         classic.close()
 
-    kept = {}
+    kept = []
     for key, (case, _), answer in zip(keys, plans.cases, classic.known, strict=True):
         entry = {"case": case.label, "conf": case.conf, "may_decline": case.may_decline, "answer": answer}
         if answer is not None:
-            kept[key] = json.dumps({k: v for k, v in entry.items() if v}, ensure_ascii=False, separators=(",", ":"))
+            line = json.dumps({k: v for k, v in entry.items() if v}, ensure_ascii=False, separators=(",", ":"))
+            kept.append((key, line))
     folder.mkdir(exist_ok=True)
-    answers_file.write_text("".join(line + "\n" for line in kept.values()), encoding="utf-8")
-    plans_file.write_bytes(gzip.compress(b"".join(key + b"\n" for key in kept), mtime=0))
-    return f"{file.name}: {len(kept)} cases, {len(kept.keys() - earlier.keys())} newly asked"
+    answers_file.write_text("".join(line + "\n" for _, line in kept), encoding="utf-8")
+    plans_file.write_bytes(gzip.compress(b"".join(key + b"\n" for key, _ in kept), mtime=0))
+    return f"{file.name}: {len(kept)} cases, {sum(key not in earlier for key, _ in kept)} newly asked"
