@@ -254,7 +254,7 @@ func (s *scope) cast(cast *pb.Expression_Cast) *expr.Expr {
 	}
 	target := cast.GetType()
 	if target == nil {
-		target = parse.DataType(cast.GetTypeStr())
+		target = parse.CastType(cast.GetTypeStr())
 	}
 	to := types.String // which a cast to char or varchar is
 	if target.GetChar() == nil && target.GetVarChar() == nil {
@@ -289,6 +289,9 @@ func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 		args = each(messages, s.argument)
 	}
 	call := functions.Bind(&expr.Expr{Name: name, Settings: s.settings, Args: args, Distinct: f.GetIsDistinct()})
+	for i := 0; call.Is("when") && functions.IsCondition(call, i); i += 2 {
+		call.Args[i] = failing(call.Args[i])
+	}
 	return cmp.Or(s.selfEquality(call, ambiguousBefore), call)
 }
 

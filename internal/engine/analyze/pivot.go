@@ -118,24 +118,28 @@ func (a *Analyzer) unpivot(message *pb.Unpivot) *Frame {
 		values = plan.Map(others, kept)
 	}
 	s.checkAmbiguity(false)
-	return s.unpivoting(ids, values, message.GetVariableColumnName(), message.GetValueColumnName())
+	labels := plan.Map(values, func(i item) string { return i.columns[0].Name })
+	return s.unpivoting(ids, labels, [][]*expr.Expr{valuesOf(values)}, message.GetVariableColumnName(), message.GetValueColumnName())
 }
 
-func (s *scope) unpivoting(ids, values []item, variableName, valueName string) *Frame {
-	all := valuesOf(slices.Concat(ids, values))
+// unpivoting makes a row for each label. For each of the value columns, sources has a value for each label.
+func (s *scope) unpivoting(ids []item, labels []string, sources [][]*expr.Expr, variableName string, valueNames ...string) *Frame {
+	all := slices.Concat(valuesOf(ids), slices.Concat(sources...))
 	deterministic("an unpivot", all...)
-	// An unpivot widens as outside ANSI mode, whatever the session says.
-	common := functions.CommonTypeWithoutStrings(false, plan.Map(all[len(ids):], func(e *expr.Expr) *types.Type { return e.Type })...)
-	if common == nil || len(values) == 0 {
-		panic(fault.Declined("an unpivot of no values, or of values without a common type"))
+	columns := append(plan.Map(ids, func(i item) *expr.Expr { return i.columns[0] }), plan.NewColumn(types.Field{Name: variableName, Type: types.String}))
+	rows := plan.Map(labels, func(label string) []*expr.Expr { return append(valuesOf(ids), expr.Literal(label, types.String)) })
+	for i, values := range sources {
+		// An unpivot widens as outside ANSI mode, whatever the session says.
+		common := functions.CommonTypeWithoutStrings(false, plan.Map(values, func(e *expr.Expr) *types.Type { return e.Type })...)
+		if common == nil || len(values) == 0 {
+			panic(fault.Declined("an unpivot of no values, or of values without a common type"))
+		}
+		result := plan.NewColumn(types.Field{Name: valueNames[i], Type: common})
+		for j, value := range values {
+			cast := functions.Coerce(s.settings, value, common)
+			result.Nullable, rows[j] = result.Nullable || cast.Nullable, append(rows[j], cast)
+		}
+		columns = append(columns, result)
 	}
-	result := plan.NewColumn(types.Field{Name: valueName, Type: common})
-	var projections []*expr.Expr
-	for _, value := range values {
-		cast := functions.Coerce(s.settings, value.value, common)
-		result.Nullable = result.Nullable || cast.Nullable
-		projections = append(append(projections, all[:len(ids)]...), expr.Literal(value.columns[0].Name, types.String), cast)
-	}
-	columns := append(plan.Map(ids, func(i item) *expr.Expr { return i.columns[0] }), plan.NewColumn(types.Field{Name: variableName, Type: types.String}), result)
-	return s.frame.opaque(plan.New(plan.Expand{}, projections, columns, supplying(s.frame.Node, all...)))
+	return s.frame.opaque(plan.New(plan.Expand{}, slices.Concat(rows...), columns, supplying(s.frame.Node, all...)))
 }

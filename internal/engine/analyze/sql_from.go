@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
@@ -86,7 +84,7 @@ func rangeOf(args []*expr.Expr) *pb.Range {
 	case len(args) == 3:
 		return &pb.Range{Start: &numbers[0], End: numbers[1], Step: numbers[2]}
 	case len(args) == 4 && args[3].Type == types.Integer:
-		return &pb.Range{Start: &numbers[0], End: numbers[1], Step: numbers[2], NumPartitions: proto.Int32(int32(numbers[3]))}
+		return &pb.Range{Start: &numbers[0], End: numbers[1], Step: numbers[2], NumPartitions: new(int32(numbers[3]))}
 	}
 	panic(fault.Declined("a range with odd arguments"))
 }
@@ -141,6 +139,9 @@ func (a *Analyzer) pivotClause(clause *parse.Pivot) *Frame {
 	s := a.over(a.Relation(clause.Input))
 	values := orDecline("PIVOT", func() []*expr.Expr { return s.values(append(slices.Clip(clause.Aggregates), clause.Column)...) })
 	aggregates, column := values[:len(values)-1], values[len(values)-1]
+	if column.Type.Has(types.FloatKind, types.DoubleKind, types.BinaryKind, types.ArrayKind, types.MapKind, types.CalendarKind, types.NullKind) {
+		panic(fault.Declined("a pivot on %s", column.Type.Name()))
+	}
 	suffixes := plan.Map(aggregates, func(e *expr.Expr) string {
 		switch {
 		case !hasAggregate(e) || e.Any(func(node *expr.Expr) bool { return node.Filter || node.Kind == expr.WindowKind }) || readsOutsideAggregates(e):
@@ -160,18 +161,19 @@ func readsOutsideAggregates(e *expr.Expr) bool {
 }
 
 func (a *Analyzer) unpivotClause(clause *parse.Unpivot) *Frame {
-	if len(clause.Values) != 1 || slices.ContainsFunc(clause.Groups, func(group []*pb.Expression) bool { return len(group) != 1 }) {
-		panic(fault.Declined("UNPIVOT into several columns"))
-	}
 	s := a.over(a.Relation(clause.Input))
-	columns := orDecline("UNPIVOT", func() []*expr.Expr { return s.values(slices.Concat(clause.Groups...)...) })
-	values := plan.Map(columns, kept)
-	for i, label := range clause.Labels {
-		if label != "" {
-			values[i] = renamed(columns[i], label)
+	labels, sources := make([]string, len(clause.Groups)), make([][]*expr.Expr, len(clause.Values))
+	for i, group := range clause.Groups {
+		if len(group) != len(sources) {
+			panic(fault.Declined("UNPIVOT with groups of the wrong size"))
+		}
+		columns := orDecline("UNPIVOT", func() []*expr.Expr { return s.values(group...) })
+		labels[i] = cmp.Or(clause.Labels[i], strings.Join(namesOf(columns), "_"))
+		for j, column := range columns {
+			sources[j] = append(sources[j], column)
 		}
 	}
-	return s.unpivoting(s.frame.unread(columns), values, clause.NameColumn, clause.Values[0])
+	return s.unpivoting(s.frame.unread(slices.Concat(sources...)), labels, sources, clause.NameColumn, clause.Values...)
 }
 
 // qualify filters by windows. Its condition sees the select list's input as well as its output.

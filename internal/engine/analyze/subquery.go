@@ -162,7 +162,7 @@ func checkHosts(g *grouping) {
 	}
 }
 
-// failing tells each IN in a filter's condition that it need not tell NULL from a failed test.
+// failing tells each IN in the condition of a filter or CASE that it need not tell NULL from a failed test.
 func failing(condition *expr.Expr) *expr.Expr {
 	nullAs := func(in *expr.Expr, value bool) *expr.Expr {
 		subquery := plan.SubqueryOf(in)

@@ -235,7 +235,7 @@ func (s *subquery) contains(c *candidates, tested types.Row) any {
 		return slices.EqualFunc(row, tested, mayEqual)
 	})
 	if unknown && s.NullAs == nil {
-		panic(fault.Declined("IN with a subquery, where it is NULL outside a filter"))
+		panic(fault.Declined("IN with a subquery, where it is NULL outside a condition"))
 	}
 	return unknown
 }

@@ -119,7 +119,7 @@ func (o *optimizer) pushIntoJoin(node *plan.Node, op plan.Join, above []*expr.Ex
 	if op.Kind == plan.Inner {
 		var merged []*expr.Expr
 		above, merged = plan.Split(above, plan.HasJoinedSubquery)
-		on = append(merged, on...)
+		on = slices.Concat(merged, on)
 	}
 	return plan.Where(plan.New(op, on, nil, inputs...), above...)
 }

@@ -41,7 +41,7 @@ func (p *parser) unexpected() error {
 	switch {
 	case strings.Trim(p.text, " \t\n\r") == "":
 		return emptyStatement.New("The SQL text is empty.")
-	case t.kind == strayToken && strings.Contains("'\"`", t.text):
+	case t.kind == strayToken && strings.ContainsAny(t.text, "'\"`"):
 		return p.errorAt(syntaxError, t, "This quote is never closed")
 	case open >= 0 && p.tokens[max(0, len(p.tokens)-2)].kind != strayToken:
 		return p.errorAt(syntaxError, p.tokens[open], "This bracket is never closed")

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
@@ -35,7 +33,7 @@ func hinted(r *pb.Relation, hint *pb.Hint, sources []*pb.Relation) *pb.Relation 
 	isColumn := func(e *pb.Expression) bool { return e.GetUnresolvedAttribute() != nil }
 	var count *int32
 	if len(args) > 0 && args[0].GetLiteral().GetInteger() > 0 {
-		count, args = proto.Int32(args[0].GetLiteral().GetInteger()), args[1:]
+		count, args = new(args[0].GetLiteral().GetInteger()), args[1:]
 	}
 	switch name := hint.GetName(); {
 	case slices.ContainsFunc(args, func(e *pb.Expression) bool { return !isColumn(e) }):
@@ -45,7 +43,7 @@ func hinted(r *pb.Relation, hint *pb.Hint, sources []*pb.Relation) *pb.Relation 
 		}
 		return r
 	case (name == "COALESCE" || name == "REPARTITION") && count != nil && len(args) == 0:
-		moved := &pb.Repartition{Input: r, NumPartitions: *count, Shuffle: proto.Bool(name == "REPARTITION")}
+		moved := &pb.Repartition{Input: r, NumPartitions: *count, Shuffle: new(name == "REPARTITION")}
 		return &pb.Relation{RelType: &pb.Relation_Repartition{Repartition: moved}}
 	case name == "REPARTITION" && len(args) > 0:
 		r = distributed(r, args)

@@ -105,9 +105,10 @@ func unquote(quoted string) string {
 	var text strings.Builder
 	for rest := quoted[1 : len(quoted)-1]; rest != ""; {
 		piece, length := rest[:1], 1
-		if rest[0] == quoted[0] {
+		switch rest[0] {
+		case quoted[0]:
 			length = 2
-		} else if rest[0] == '\\' {
+		case '\\':
 			piece, length = unescape(rest)
 		}
 		text.WriteString(piece)

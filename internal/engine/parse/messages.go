@@ -3,8 +3,6 @@ package parse
 import (
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -30,7 +28,7 @@ const (
 // spanned records that e was read from a token up to the last one taken.
 func (p *parser) spanned(first token, e *pb.Expression) *pb.Expression {
 	p.count(1)
-	origin := &pb.JvmOrigin{StartIndex: proto.Int32(int32(first.start)), StopIndex: proto.Int32(int32(p.tokens[p.at-1].end - 1))}
+	origin := &pb.JvmOrigin{StartIndex: new(int32(first.start)), StopIndex: new(int32(p.tokens[p.at-1].end - 1))}
 	e.Common = &pb.ExpressionCommon{Origin: &pb.Origin{Function: &pb.Origin_JvmOrigin{JvmOrigin: origin}}}
 	return e
 }
@@ -97,7 +95,7 @@ func literal(value any, t *types.Type) *pb.Expression {
 	case types.DecimalKind:
 		l.LiteralType = &pb.Expression_Literal_Decimal_{Decimal: &pb.Expression_Literal_Decimal{
 			Value:     value.(types.Decimal).StringFixed(int32(t.Scale)),
-			Precision: proto.Int32(int32(t.Precision)), Scale: proto.Int32(int32(t.Scale)),
+			Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale)),
 		}}
 	case types.StringKind:
 		l.LiteralType = &pb.Expression_Literal_String_{String_: value.(string)}

@@ -2,7 +2,7 @@
 // in the text (see [Span]).
 //
 // Hardly any word is reserved in Spark SQL, so much that looks wrong is valid:
-// "a AND" is the column a with the alias AND. The parser therefore raises a
+// "FROM t WHERE" gives the table t the alias WHERE. The parser therefore raises a
 // syntax error only for text that no reading can save, and declines whatever
 // else it cannot follow. It never backtracks.
 package parse
@@ -20,6 +20,9 @@ func Expression(settings *conf.Settings, text string) *pb.Expression {
 
 // DataType reads a type, such as array<int>.
 func DataType(text string) *pb.DataType { return whole(newTypeParser(text), (*parser).dataType) }
+
+// CastType reads the target of a cast, in which CHAR and VARCHAR mean STRING.
+func CastType(text string) *pb.DataType { return whole(newTypeParser(text), (*parser).castType) }
 
 // Columns reads a list of columns, such as "id int, name string", as a struct.
 func Columns(text string) *pb.DataType { return whole(newTypeParser(text), (*parser).columns) }

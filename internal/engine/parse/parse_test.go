@@ -127,8 +127,7 @@ func TestDamagedTextIsNeverABug(t *testing.T) {
 			func() { Expression(settings, text) }, func() { Schema(text) }, func() { Identifier(text) },
 			func() { new(Tree).Query(settings, Substitute(text, map[string]string{"n": "-1"}, []string{"2"})) },
 		} {
-			var bug *fault.Bug
-			if errors.As(attempt(read), &bug) {
+			if bug, ok := errors.AsType[*fault.Bug](attempt(read)); ok {
 				t.Fatalf("%q: %v\n%s", text, bug, bug.Stack)
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -96,7 +94,7 @@ func (p *parser) ordered(r *pb.Relation) *pb.Relation {
 }
 
 func sorted(r *pb.Relation, order []*pb.Expression_SortOrder, global bool) *pb.Relation {
-	return &pb.Relation{RelType: &pb.Relation_Sort{Sort: &pb.Sort{Input: r, Order: order, IsGlobal: proto.Bool(global)}}}
+	return &pb.Relation{RelType: &pb.Relation_Sort{Sort: &pb.Sort{Input: r, Order: order, IsGlobal: new(global)}}}
 }
 
 func distributed(r *pb.Relation, keys []*pb.Expression) *pb.Relation {
@@ -129,7 +127,7 @@ func (p *parser) setOperations(lowest int) *pb.Relation {
 		all := p.acceptOne("ALL", "DISTINCT") == "ALL"
 		p.deeper()
 		left = &pb.Relation{RelType: &pb.Relation_SetOp{SetOp: &pb.SetOperation{
-			LeftInput: left, RightInput: p.setOperations(operator.rank + 1), SetOpType: operator.kind, IsAll: proto.Bool(all || union),
+			LeftInput: left, RightInput: p.setOperations(operator.rank + 1), SetOpType: operator.kind, IsAll: new(all || union),
 		}}}
 		if union && !all {
 			left = p.own(&Distinct{left})

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -89,7 +87,7 @@ func (p *parser) star(first token, target []string) *pb.Expression {
 	p.expect("*")
 	star := &pb.Expression_UnresolvedStar{}
 	if target != nil {
-		star.UnparsedTarget = proto.String(unparsed(target...) + ".*")
+		star.UnparsedTarget = new(unparsed(target...) + ".*")
 	}
 	e := &pb.Expression{ExprType: &pb.Expression_UnresolvedStar_{UnresolvedStar: star}}
 	if !p.sees("EXCEPT", "(") || p.opensQuery(p.at+1) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -39,9 +37,9 @@ func newTypeParser(text string) *parser {
 
 func (p *parser) dataType() *pb.DataType { return p.typeWith(false) }
 
-// castType reads a cast's target, in which CHAR and VARCHAR mean STRING.
 func (p *parser) castType() *pb.DataType { return p.typeWith(true) }
 
+// typeWith reads a type. If it is loose, CHAR and VARCHAR mean STRING.
 func (p *parser) typeWith(loose bool) *pb.DataType {
 	defer p.restore(p.depth)
 	p.deeper()
@@ -169,7 +167,7 @@ func (p *parser) field(name string, t *pb.DataType) *pb.DataType_StructField {
 	field := &pb.DataType_StructField{Name: name, DataType: t, Nullable: !p.accept("NOT", "NULL")}
 	if p.accept("COMMENT") {
 		metadata, _ := json.Marshal(map[string]string{"comment": p.stringValue()}) // strings cannot fail
-		field.Metadata = proto.String(string(metadata))
+		field.Metadata = new(string(metadata))
 	}
 	return field
 }

@@ -34,7 +34,7 @@ type Subquery struct {
 	Steps    []*Node      // lowest first; each has one input, which stands for the step before
 
 	// NullAs is what IN gives in place of NULL. Spark's joins give true or false
-	// there, so the engine answers only where a filter cannot tell. Nil declines.
+	// there, so the engine answers only where a condition cannot tell. Nil declines.
 	NullAs any
 }
 
