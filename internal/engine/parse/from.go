@@ -159,7 +159,7 @@ func (p *parser) seesTableAlias() bool {
 	return next.isName() && !clauseWords[next.key] && !joinWords[next.key] && !afterTable[next.key]
 }
 
-var valueWords = setOf("IN NOT AND OR IS BETWEEN LIKE ILIKE RLIKE")
+var valueWords = setOf("IN NOT AND OR IS BETWEEN LIKE ILIKE RLIKE REGEXP")
 
 func continuesValue(t token) bool { return valueWords[t.key] || infixes[t.key].rank > 0 }
 

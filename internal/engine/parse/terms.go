@@ -83,8 +83,14 @@ func variable(name string) *pb.Expression_UnresolvedNamedLambdaVariable {
 	return &pb.Expression_UnresolvedNamedLambdaVariable{NameParts: []string{name}}
 }
 
+var beforeStar = setOf("( , SELECT DISTINCT ALL */")
+
+// star reads a star, which must be a whole item or argument: Spark expands none under an operator.
 func (p *parser) star(first token, target []string) *pb.Expression {
-	p.expect("*")
+	start := p.at - 2*len(target)
+	if p.expect("*"); start > 0 && !beforeStar[p.tokens[start-1].key] || continuesValue(p.peek(0)) {
+		panic(fault.Declined("a star under an operator"))
+	}
 	star := &pb.Expression_UnresolvedStar{}
 	if target != nil {
 		star.UnparsedTarget = new(unparsed(target...) + ".*")
@@ -109,8 +115,8 @@ func (p *parser) parenthesized(first token) *pb.Expression {
 	if len(values) > 1 {
 		return p.call(first, Row, values...)
 	}
-	if values[0].GetAlias() != nil {
-		panic(fault.Declined("an alias inside parentheses"))
+	if values[0].GetAlias() != nil || values[0].GetUnresolvedStar() != nil {
+		panic(fault.Declined("an alias or a star inside parentheses"))
 	}
 	return values[0]
 }
