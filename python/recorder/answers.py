@@ -34,8 +34,7 @@ class Answers:
     """The classic side. It answers the cases whose entry is None."""
 
     def __init__(self, spark: Any, scratch: str, known: list[dict[str, Any] | None]) -> None:
-        self.spark = spark.newSession()
-        self.spark._jvm.SparkSession.setActiveSession(self.spark._jsparkSession)
+        self.spark = spark
         self.folder = os.path.join(scratch, "case", "")
         self.known, self.index = known, -1
         self.conf: dict[str, str] = {}
@@ -82,7 +81,7 @@ def answer(case: Case) -> dict[str, Any]:
             return {"schema": "struct<show_string:string!>", "rows": [[frame.text]]}
         when, schema = "run", json.loads(frame._jdf.schema().json())
         # Unconverted values: Python's dates and timestamps cannot hold all of Spark's.
-        with mock.patch("pyspark.sql.types._create_row_inbound_converter", lambda _: lambda *values: values):
+        with mock.patch("pyspark.sql.types.StructType.fromInternal", lambda _, values: values):
             return {"schema": _type_text(schema), "rows": [_value(row, schema) for row in frame.collect()]}
     except (CapturedException, Py4JJavaError) as error:
         cause = error.java_exception if isinstance(error, Py4JJavaError) else error._origin

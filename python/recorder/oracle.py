@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 import time
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -34,3 +35,8 @@ class Oracle:
             .config("spark.connect.grpc.binding.port", port)
             .getOrCreate()
         )
+
+    def new_session(self) -> SparkSession:
+        session: Any = self.spark.newSession()
+        session._jvm.SparkSession.setActiveSession(session._jsparkSession)
+        return session  # type: ignore[no-any-return]

@@ -78,7 +78,7 @@ def main(files: list[Path]) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for file in files:
             recording = file.parent.parent / "recorded" / f"{file.stem}.jsonl"
-            cases.run(file, Recheck(spark, scratch, recording, tally))
+            cases.run(file, Recheck(spark.newSession(), scratch, recording, tally))
     print(json.dumps(tally))
     return 1 if tally["different"] else 0
 

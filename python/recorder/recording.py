@@ -24,7 +24,7 @@ def record(oracle: Oracle, file: Path, again: bool = False) -> str:
     with plans.active():
         cases.run(file, plans)
     keys = [json.dumps(plan, sort_keys=True).encode() for _, plan in plans.cases]
-    classic = Answers(oracle.spark, oracle.scratch.name, [earlier.get(key) for key in keys])
+    classic = Answers(oracle.new_session(), oracle.scratch.name, [earlier.get(key) for key in keys])
     try:
         cases.run(file, classic)
     finally:
