@@ -152,7 +152,7 @@ func TestOrderThatIsNotPromisedIsReported(t *testing.T) {
 		"SELECT count(*) FROM range(5)":                                        false,
 		"SELECT id % 2 k FROM range(5) GROUP BY k ORDER BY k":                  false,
 		"SELECT id % 2 k FROM range(5) GROUP BY k":                             true,
-		"SELECT id % 2 k FROM range(5) GROUP BY k LIMIT 1":                     true,
+		"SELECT id % 3 k FROM range(5) GROUP BY k LIMIT 2":                     true,
 		"SELECT id FROM range(5) ORDER BY id % 2":                              true,
 		"SELECT collect_list(k) FROM (SELECT DISTINCT id % 3 k FROM range(5))": true,
 	} {

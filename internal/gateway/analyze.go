@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 )
+
+// analyzedBySparkTrailer tells the shim that a frame's schema is Spark Connect's, which differs a little from classic's.
+const analyzedBySparkTrailer = "x-sparkproof-spark"
 
 // analyze answers an AnalyzePlan request. The response has only its result set.
 func (s *session) analyze(ctx context.Context, sent *pb.AnalyzePlanRequest) (response *pb.AnalyzePlanResponse, err error) {
@@ -74,6 +78,7 @@ func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err e
 	})
 	if reason != "" {
 		f.sparkOnly = reason
+		_ = grpc.SetTrailer(ctx, metadata.Pairs(analyzedBySparkTrailer, "1")) // it fails only once the client has left
 		err = s.handOver(ctx, reason, e, nil, func(ctx context.Context, l *link) error {
 			return s.inTurn(ctx, func() (err error) {
 				schema, err = l.schema(ctx, f)

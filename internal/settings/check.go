@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/temporal"
 )
 
 var (
@@ -79,7 +80,8 @@ func check(key, value string) error {
 		}
 		accepted = slices.Contains(options, value) || e.valueType == "word" && among(value)
 	case "zone":
-		accepted = slices.Contains(options, value) || plainOffset.MatchString(value)
+		_, known := temporal.Zone(value)
+		accepted = known || slices.Contains(options, value)
 	}
 	if !accepted {
 		return unsure

@@ -88,7 +88,12 @@ def answer(case: Case) -> dict[str, Any]:
         condition, state = None, None
         if "getCondition" in dir(cause):
             condition, state = cause.getCondition(), cause.getSqlState()
-        return {"error": condition or cause.getClass().getName(), "class": type(error).__name__, "sqlstate": state, "when": when}
+        return {
+            "error": condition or cause.getClass().getName(),
+            "class": type(error).__name__,
+            "sqlstate": state,
+            "when": when,
+        }
 
 
 def _type_text(t: Any) -> str:
@@ -101,8 +106,12 @@ def _type_text(t: Any) -> str:
         return f"map<{_type_text(t['keyType'])},{_type_text(t['valueType'])}{'' if t['valueContainsNull'] else '!'}>"
     fields = []
     for field in t.get("fields", []):
-        metadata = json.dumps(field["metadata"], sort_keys=True, separators=(",", ":")) if field["metadata"] else ""
-        fields.append(f"{field['name']}:{_type_text(field['type'])}{'' if field['nullable'] else '!'}{metadata}")
+        metadata = (
+            json.dumps(field["metadata"], sort_keys=True, separators=(",", ":")) if field["metadata"] else ""
+        )
+        fields.append(
+            f"{field['name']}:{_type_text(field['type'])}{'' if field['nullable'] else '!'}{metadata}"
+        )
     return f"{t['type']}<{','.join(fields)}>"
 
 

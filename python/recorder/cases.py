@@ -4,6 +4,7 @@ import ast
 import contextlib
 import datetime
 import decimal
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from pyspark.sql import Row, Window, functions, types
 
 @dataclass
 class Case:
-    label: str
+    label: Callable[[], str]  # put off, because the shim cannot print every Column
     build: Callable[[], Any]
     conf: dict[str, str]
     may_decline: str
@@ -66,7 +67,6 @@ class _Each:
 
 
 def _describe(value: Any) -> str:
-    # A Column prints differently on the two sides, which does no harm: only one label is kept.
     return str(getattr(value, "__name__", None) or value)[:200]
 
 
@@ -105,7 +105,9 @@ def run(path: Path, side: Side) -> None:
         return side.folder + name
 
     def case(source: str, build: Callable[[], Any], variables: dict[str, Any]) -> None:
-        label = " ".join([source, *(f"[{k}={_describe(v)}]" for k, v in variables.items())])
+        def label(*more: str) -> str:
+            return " ".join([source, *(f"[{k}={_describe(v)}]" for k, v in variables.items()), *more])
+
         if not source.startswith("each("):
             side.visit(Case(label, build, settings, excuses[-1]))
             return
@@ -115,7 +117,8 @@ def run(path: Path, side: Side) -> None:
             def part(rows: list[Any] = rows) -> Any:
                 return select(side.table(each.schema, rows), each.columns)
 
-            side.visit(Case(f"{label} on {rows[0]!r}" if back else label, part, settings, excuses[-1], back))
+            own_label = functools.partial(label, f"on {rows[0]!r}") if back else label
+            side.visit(Case(own_label, part, settings, excuses[-1], back))
 
     scope = {
         "_case": case,

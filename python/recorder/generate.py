@@ -14,8 +14,12 @@ VALUES = {
     "decimal(9,2)": [f"D('{text}')" for text in "0.00 1.00 1.05 2.50 -0.01 99.99 9999999.99".split()],
     "string": [repr(text) for text in ("", "a", "a", "A", "b", "b ", "c", "1", "2", "12", "é", "日本")],
     "boolean": ["True", "False"],
-    "date": [f"date{day}" for day in ((2020, 2, 29), (2021, 3, 14), (2021, 3, 14), (1969, 12, 31), (2024, 1, 31))],
-    "timestamp": [f"datetime{at}" for at in ((2021, 3, 14, 9, 30), (2021, 11, 7, 8, 59, 59, 5), (1970, 1, 1))],
+    "date": [
+        f"date{day}" for day in ((2020, 2, 29), (2021, 3, 14), (2021, 3, 14), (1969, 12, 31), (2024, 1, 31))
+    ],
+    "timestamp": [
+        f"datetime{at}" for at in ((2021, 3, 14, 9, 30), (2021, 11, 7, 8, 59, 59, 5), (1970, 1, 1))
+    ],
     "array<int>": ["[]", "[1]", "[1, 2]", "[2, None, 2]", "[3, 1, 2]"],
 }
 TYPES = list(VALUES)
@@ -24,7 +28,12 @@ ALIASES = {"dec": "decimal(9,2)", "arr": "array<int>"}
 
 # {type} stands for an expression of that type; {same} for one of the result's type, {any} for
 # one type chosen for the whole template.
-FOR_ALL = ["F.coalesce({same}, {same})", "F.when({boolean}, {same})", "F.when({boolean}, {same}).otherwise({same})", "F.greatest({same}, {same})"]
+FOR_ALL = [
+    "F.coalesce({same}, {same})",
+    "F.when({boolean}, {same})",
+    "F.when({boolean}, {same}).otherwise({same})",
+    "F.greatest({same}, {same})",
+]
 TEMPLATES = {
     "int": ["({int} + {int})", "({int} - {int})", "({int} * {int})", "({int} % {int})", "F.length({string})", "F.size({arr})", "{string}.cast('int')",
             "{string}.try_cast('int')", "{double}.cast('int')", "F.datediff({date}, {date})", "F.year({date})", "F.hour({timestamp})", "{arr}[1]", "F.hash({any})"],
@@ -67,7 +76,10 @@ class Generator:
         columns = {next(self.names): t for t in ["int", "string", *self.random.sample(TYPES, 3)]}
         nulls = self.random.choice([0, 0.15, 0.15])
         rows = [
-            ", ".join("None" if self.random.random() < nulls else self.random.choice(VALUES[t]) for t in columns.values())
+            ", ".join(
+                "None" if self.random.random() < nulls else self.random.choice(VALUES[t])
+                for t in columns.values()
+            )
             for _ in range(self.random.choice([0, 1, 3, 5, 6, 7, 9, 9, 12, 17, 30]))
         ]
         schema = ", ".join(f"{name} {t}{'' if nulls else ' not null'}" for name, t in columns.items())
@@ -79,7 +91,9 @@ class Generator:
         if depth > 0 and self.random.random() < (0.45 if own else 0.85):
             kinds = ALIASES | {"same": t, "any": self.random.choice(list(frame.columns.values()))}
             template = self.random.choice(TEMPLATES[t] * 2 + FOR_ALL)
-            return re.sub(r"\{(\w+)\}", lambda m: self.value(frame, kinds.get(m[1], m[1]), depth - 1), template)
+            return re.sub(
+                r"\{(\w+)\}", lambda m: self.value(frame, kinds.get(m[1], m[1]), depth - 1), template
+            )
         if own and self.random.random() < 0.85:
             return f"col({self.random.choice(own)!r})"
         return f"lit({self.random.choice([*VALUES[t][:6], 'None'])}).cast({t!r})"
@@ -121,17 +135,23 @@ class Generator:
         results = {next(self.names): self.aggregate(frame) for _ in range(self.random.randint(1, 3))}
         how = self.random.choice(["groupBy"] * 8 + ["rollup", "cube"]) if keys else "groupBy"
         calls = ", ".join(f"{code}.alias({name!r})" for name, (code, _) in results.items())
-        return frame.then(f".{how}({list(keys)}).agg({calls})", keys | {name: t for name, (_, t) in results.items()})
+        return frame.then(
+            f".{how}({list(keys)}).agg({calls})", keys | {name: t for name, (_, t) in results.items()}
+        )
 
     def window(self, frame: Frame) -> Frame:
         spec = f"Window.partitionBy({list(self.some(frame, 2, 0))})"
         ordered = f"{spec}.orderBy({self.ordering(frame)})"
         name, t = self.random.choice(list(frame.columns.items()))
         if self.random.random() < 0.5:
-            code, t = self.random.choice([("F.row_number()", "int"), ("F.rank()", "int"), (f"F.lag({name!r})", t)])
+            code, t = self.random.choice(
+                [("F.row_number()", "int"), ("F.rank()", "int"), (f"F.lag({name!r})", t)]
+            )
             return self.add(frame, f"{code}.over({ordered})", t)
         code, t = self.aggregate(frame, distinct=False)
-        return self.add(frame, f"{code}.over({self.random.choice([spec, ordered, ordered + '.rowsBetween(-1, 1)'])})", t)
+        return self.add(
+            frame, f"{code}.over({self.random.choice([spec, ordered, ordered + '.rowsBetween(-1, 1)'])})", t
+        )
 
     def join(self, frame: Frame) -> Frame:
         other = self.pipeline(self.random.choice([0, 0, 1, 2]))
@@ -139,11 +159,17 @@ class Generator:
         pairs = [(a, b) for a, t in frame.columns.items() for b, u in columns.items() if t == u]
         how = self.random.choice(["inner"] * 3 + ["left"] * 3 + ["right", "full", "semi", "anti"])
         both = Frame("", frame.columns | columns)
-        tests = [f"(col({a!r}) == col({b!r}))" for a, b in self.random.sample(pairs, min(len(pairs), self.random.choice([1, 1, 1, 2])))]
+        tests = [
+            f"(col({a!r}) == col({b!r}))"
+            for a, b in self.random.sample(pairs, min(len(pairs), self.random.choice([1, 1, 1, 2])))
+        ]
         if not tests or self.random.random() < 0.2:
             tests = [*tests[: self.random.randint(0, 2)], self.value(both, "boolean", 1)]
         code = f"{other.code}.toDF(*{list(columns)})" + self.random.choice([""] * 6 + [".hint('broadcast')"])
-        return frame.then(f".join({code}, {' & '.join(tests)}, {how!r})", frame.columns if how in ("semi", "anti") else both.columns)
+        return frame.then(
+            f".join({code}, {' & '.join(tests)}, {how!r})",
+            frame.columns if how in ("semi", "anti") else both.columns,
+        )
 
     def combine(self, frame: Frame) -> Frame:
         other = self.pipeline(self.random.randint(0, 1))
@@ -153,18 +179,37 @@ class Generator:
 
     def arrange(self, frame: Frame) -> Frame:
         keys, count = list(self.some(frame, 2)), self.random.randint(1, 5)
-        ways = [f".orderBy({self.ordering(frame)})"] * 3 + [f".orderBy({self.ordering(frame)}).limit({count})", f".limit({count})"]
-        ways += [".distinct()", f".dropDuplicates({keys})", f".repartition({count})", f".repartition(*{keys})", ".coalesce(1)"]
+        ways = [f".orderBy({self.ordering(frame)})"] * 3 + [
+            f".orderBy({self.ordering(frame)}).limit({count})",
+            f".limit({count})",
+        ]
+        ways += [
+            ".distinct()",
+            f".dropDuplicates({keys})",
+            f".repartition({count})",
+            f".repartition(*{keys})",
+            ".coalesce(1)",
+        ]
         ways += [f".sortWithinPartitions({self.ordering(frame)})", f".dropna(subset={keys})"]
         return frame.then(self.random.choice(ways))
 
     def expand(self, frame: Frame) -> Frame:
         if self.random.random() < 0.3:
             return self.add(frame, "F.monotonically_increasing_id()", "long")
-        return self.add(frame, f"F.{self.random.choice(['explode', 'explode_outer'])}({self.value(frame, 'array<int>', 1)})", "int")
+        return self.add(
+            frame,
+            f"F.{self.random.choice(['explode', 'explode_outer'])}({self.value(frame, 'array<int>', 1)})",
+            "int",
+        )
 
     def pipeline(self, length: int) -> Frame:
-        steps: list[Callable[[Frame], Frame]] = [self.compute, self.filter, self.join, self.arrange, self.group] * 3
+        steps: list[Callable[[Frame], Frame]] = [
+            self.compute,
+            self.filter,
+            self.join,
+            self.arrange,
+            self.group,
+        ] * 3
         steps += [self.select, self.select, self.window, self.window, self.combine, self.expand]
         frame = self.random.choice(self.tables)
         for _ in range(length):

@@ -27,7 +27,7 @@ class Plans:
         self.oracle = oracle
         self.spark: Any = SparkSession(connection=oracle.url)
         self.spark.client.execute_command = self._command
-        self.cases: list[tuple[Case, dict[str, Any]]] = []
+        self.cases: list[tuple[Case, str, dict[str, Any]]] = []
         self.steps: list[proto.Plan] = []
         self.files: dict[str, str] = {}
         self.conf: dict[str, str] = {}
@@ -67,12 +67,23 @@ class Plans:
         expressions.UnresolvedNamedLambdaVariable._nextVarNameId = 0
         query = proto.Plan(root=case.build()._plan.plan(self.spark.client))
         ids: dict[int, int] = {}
-        steps = [base64.b64encode(_normalize(step, ids).SerializeToString(deterministic=True)).decode() for step in [*self.steps, query]]
+        steps = [
+            base64.b64encode(_normalize(step, ids).SerializeToString(deterministic=True)).decode()
+            for step in [*self.steps, query]
+        ]
         inputs = {"files": self.files} if self.files else {}
-        self.cases.append((case, {"conf": {"spark.master": self.oracle.master} | case.conf, "steps": steps} | inputs))
+        self.cases.append(
+            (
+                case,
+                case.label(),
+                {"conf": {"spark.master": self.oracle.master} | case.conf, "steps": steps} | inputs,
+            )
+        )
 
     def _command(self, command: proto.Command, *_: Any) -> tuple[None, dict[str, Any], None]:
-        result = proto.Relation(cached_remote_relation=proto.CachedRemoteRelation(relation_id=str(len(self.steps))))
+        result = proto.Relation(
+            cached_remote_relation=proto.CachedRemoteRelation(relation_id=str(len(self.steps)))
+        )
         self.steps.append(proto.Plan(command=command))
         return None, {"sql_command_result": result}, None
 
@@ -85,7 +96,9 @@ def _normalize(message: Message, ids: dict[int, int]) -> Message:
         elif field.name == "origin":
             message.ClearField(field.name)
         elif field.message_type:
-            children = [value] if isinstance(value, Message) else value.values() if hasattr(value, "keys") else value
+            children = (
+                [value] if isinstance(value, Message) else value.values() if hasattr(value, "keys") else value
+            )
             for child in children:
                 if isinstance(child, Message):
                     _normalize(child, ids)

@@ -50,7 +50,9 @@ class Recheck(Answers):
         same = _comparable(ours, ordered) == _comparable(entry["answer"], ordered)
         self.tally["same" if same else "different"] += 1
         if not same:
-            print(f"DIFFERENT {self.name}: {entry['case']} {case.conf}\n  ours:  {ours}\n  Spark: {entry['answer']}")
+            print(
+                f"DIFFERENT {self.name}: {entry['case']} {case.conf}\n  ours:  {ours}\n  Spark: {entry['answer']}"
+            )
 
 
 def _comparable(given: dict[str, Any], ordered: bool) -> str:
@@ -79,7 +81,7 @@ def main(files: list[Path]) -> int:
         for file in files:
             recording = file.parent.parent / "recorded" / f"{file.stem}.jsonl"
             cases.run(file, Recheck(spark.newSession(), scratch, recording, tally))
-    print(json.dumps(tally))
+    print(json.dumps(dict(tally.most_common())))
     return 1 if tally["different"] else 0
 
 

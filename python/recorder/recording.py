@@ -23,7 +23,7 @@ def record(oracle: Oracle, file: Path, again: bool = False) -> str:
     plans = Plans(oracle)
     with plans.active():
         cases.run(file, plans)
-    keys = [json.dumps(plan, sort_keys=True).encode() for _, plan in plans.cases]
+    keys = [json.dumps(plan, sort_keys=True).encode() for _, _, plan in plans.cases]
     classic = Answers(oracle.new_session(), oracle.scratch.name, [earlier.get(key) for key in keys])
     try:
         cases.run(file, classic)
@@ -31,10 +31,13 @@ def record(oracle: Oracle, file: Path, again: bool = False) -> str:
         classic.close()
 
     kept = []
-    for key, (case, _), answer in zip(keys, plans.cases, classic.known, strict=True):
-        entry = {"case": case.label, "conf": case.conf, "may_decline": case.may_decline, "answer": answer}
-        if answer is not None:
-            line = json.dumps({k: v for k, v in entry.items() if v}, ensure_ascii=False, separators=(",", ":"))
+    for index, (case, label, _) in enumerate(plans.cases):
+        key, answer = keys[index], classic.known[index]
+        entry = {"case": label, "conf": case.conf, "may_decline": case.may_decline, "answer": answer}
+        if not case.whole or (classic.known[index - case.whole] or {}).get("when") == "run":
+            line = json.dumps(
+                {k: v for k, v in entry.items() if v}, ensure_ascii=False, separators=(",", ":")
+            )
             kept.append((key, line))
     folder.mkdir(exist_ok=True)
     answers_file.write_text("".join(line + "\n" for _, line in kept), encoding="utf-8")

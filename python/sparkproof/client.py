@@ -20,6 +20,7 @@ from sparkproof import evidence, run
 from sparkproof.messages import Node, pb
 
 _Headers = list[tuple[str, str]]
+_KEEP = ("x-sparkproof-frame", "1")
 _RELEASES_PER_CALL = 500  # keeps the header well under gRPC's limit
 
 
@@ -82,9 +83,13 @@ class Client:
         pairs = self._call("Config", {"operation": operation}).pairs
         return {pair.key: pair.value if pair.HasField("value") else None for pair in pairs}
 
-    def analyze(self, kind: str, request: Node, keep: bool = False) -> Any:
-        headers = [("x-sparkproof-frame", "1")] if keep else []
-        return getattr(self._call("AnalyzePlan", {kind: request}, headers), kind)
+    def analyze(self, kind: str, request: Node) -> Any:
+        return getattr(self._call("AnalyzePlan", {kind: request}), kind)
+
+    def keep(self, frame: Node) -> tuple[Any, bool]:
+        """Has the gateway keep a frame. Returns its schema, and whether real Spark gave it."""
+        reply, call = self._call("AnalyzePlan", {"schema": {"plan": {"root": frame}}}, keep=True)
+        return reply.schema.schema, any(key == "x-sparkproof-spark" for key, _ in call.trailing_metadata())
 
     def execute(self, **plan: Node) -> list[Any]:
         responses: list[Any] = self._call("ExecutePlan", {"plan": plan})
@@ -97,7 +102,7 @@ class Client:
         finally:
             self._closed = True
 
-    def _call(self, name: str, fields: Node, headers: _Headers | None = None) -> Any:
+    def _call(self, name: str, fields: Node, keep: bool = False) -> Any:
         channel = _channel()
         if self._closed:
             evidence.need_classic("using a SparkSession after stop()")
@@ -107,7 +112,9 @@ class Client:
             self._open(self._opening)
         request = getattr(pb, name + "Request")(**self._identity, **fields)
         try:
-            reply = channel.method(name)(request, metadata=self._headers(headers or []))
+            if keep:
+                return channel.method(name).with_call(request, metadata=self._headers([_KEEP]))
+            reply = channel.method(name)(request, metadata=self._headers([]))
             return _drain(reply) if name == "ExecutePlan" else reply
         except grpc.RpcError as error:
             failure = error

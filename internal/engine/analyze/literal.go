@@ -13,6 +13,9 @@ import (
 
 func (a *Analyzer) literal(literal *pb.Expression_Literal) *expr.Expr {
 	value, t := literalValue(literal)
+	if declared := literal.GetDecimal(); declared != nil && !a.settings.Classic {
+		value, t = declaredDecimal(value.(types.Decimal), t, declared)
+	}
 	if declared := literal.GetDataType(); declared != nil {
 		// It says what the value's own field cannot: an interval's fields, an array's null flag.
 		exact := types.FromProto(declared)
@@ -72,9 +75,16 @@ func literalValue(literal *pb.Expression_Literal) (any, *types.Type) {
 	panic(DeclineKind("the literal", literal))
 }
 
-// decimalValue gives a decimal the digits that it was written with, as classic
-// Spark does. The Python client declares all of them decimal(10,0), which Spark's
-// server widens to fit; the shim's sessions follow classic.
+// declaredDecimal widens a literal's type to the one that its message declares, as Spark's Connect server does.
+func declaredDecimal(d types.Decimal, t *types.Type, declared *pb.Expression_Literal_Decimal) (any, *types.Type) {
+	precision := max(t.Precision, int(declared.GetPrecision()))
+	if precision > types.MaxPrecision || int(declared.GetScale()) > t.Scale {
+		panic(fault.Declined("a decimal literal declared with more digits than it has"))
+	}
+	return d, types.DecimalOf(precision, t.Scale)
+}
+
+// decimalValue gives a decimal the digits that it was written with, as classic Spark does.
 func decimalValue(literal *pb.Expression_Literal_Decimal) (any, *types.Type) {
 	d, err := decimal.NewFromString(literal.GetValue())
 	scale := max(0, -int(d.Exponent()))

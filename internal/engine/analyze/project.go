@@ -124,7 +124,15 @@ func (a *Analyzer) project(project *pb.Project) *Frame {
 	if a.inText {
 		return s.selecting(s.items(project.GetExpressions(), asAggregate))
 	}
-	return s.selecting(s.items(project.GetExpressions(), asSelect))
+	return s.selecting(s.items(project.GetExpressions(), a.selectNaming()))
+}
+
+// selectNaming is how select names its entries. Spark's Connect server does so as SQL does.
+func (a *Analyzer) selectNaming() naming {
+	if a.settings.Classic {
+		return asSelect
+	}
+	return asAggregate
 }
 
 // oneRow is the input of a SELECT without FROM.

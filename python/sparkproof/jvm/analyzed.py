@@ -51,34 +51,38 @@ class Analyzed(Java):
         #: Whether it uses an outer query's columns. If so, it can be analyzed only as part of that query.
         self.correlated: bool = any(c.is_outer for c in columns) or any(f.correlated for f in inputs)
         self._unmarked: set[str] = set()
-        if not self.correlated:
-            self._keep()
+        if not self.correlated and self._keep():
             self._unmarked = self._find_unmarked(kind, inputs)
         self.lineage: Lineage = Lineage(self.plan_id, self.names, [frame.lineage for frame in inputs])
 
-    def _keep(self) -> None:
-        self._schema = self.session.client.analyze(
-            "schema", {"plan": {"root": self.reference}}, keep=True
-        ).schema
+    def _keep(self) -> bool:
+        """Returns whether real Spark analyzed it."""
+        self._schema, by_spark = self.session.client.keep(self.reference)
         self.names = [field.name for field in self._schema.struct.fields]
         self.reference = {
             "common": {"plan_id": self.plan_id},
             "cached_remote_relation": {"relation_id": "sparkproof-frame"},
         }
+        return by_spark
 
     def __del__(self) -> None:
         if "_schema" in vars(self):
             self.session.client.released.append(self.plan_id)
 
+    def _marked(self) -> set[str]:
+        """Returns the columns whose metadata says that Spark generated their names."""
+        return {field.name for field in self._schema.struct.fields if _GENERATED in field.metadata}
+
     def _find_unmarked(self, kind: str, inputs: Sequence[Analyzed]) -> set[str]:
         """Spark Connect marks the names that select() generates, in their metadata. Classic does not."""
-        marked = {field.name for field in self._schema.struct.fields if _GENERATED in field.metadata}
-        if not marked:
-            return marked
-        inherited = {name for frame in inputs for name in frame._unmarked}
-        if kind == "project" or (inherited and kind != "aggregate"):  # generated here, or renamed
-            inherited |= marked.difference(*(frame.names for frame in inputs))
-        return marked & inherited
+        inherited = {name for frame in inputs for name in frame._marked() - frame._unmarked}
+        known = {name for frame in inputs for name in frame.names}
+        renames_plain = kind in ("to_df", "with_columns", "with_columns_renamed") and not inherited
+        return (
+            self._marked() - inherited
+            if kind == "project" or renames_plain
+            else self._marked() & (known - inherited)
+        )
 
     def schema(self) -> DataType:
         text = datatypes.to_json(self._schema)

@@ -160,7 +160,8 @@ def decode(batches: list[Any], schema: Any, binary: _Convert) -> list[tuple[Any,
     for batch in batches:
         columns = []
         for column, convert in zip(batch.columns, converters):
-            values = column.view(_plain(column.type)).to_pylist()
+            plain = _plain(column.type)
+            values = (column if plain == column.type else column.view(plain)).to_pylist()
             columns.append(values if convert is None else map(_or_none(convert), values))
         rows.extend(zip(*columns) if columns else [()] * batch.num_rows)
     return rows
@@ -183,6 +184,8 @@ def _converter(datatype: Any, binary: _Convert) -> _Convert | None:
     kind = type(datatype)
     if kind is types.BinaryType:
         return binary
+    if kind is types.DecimalType and datatype.scale > 6:  # Java sends a tiny one in engineering notation
+        return lambda value: decimal.Decimal(value.to_eng_string())
     if kind is types.ArrayType:
         element = _or_none(_converter(datatype.elementType, binary))
         return lambda values: [element(value) for value in values]
