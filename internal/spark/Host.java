@@ -49,6 +49,7 @@ import scala.jdk.javaapi.CollectionConverters;
 public class Host implements RelationPlugin {
   private static final Map catalogs = new HashMap(); // id to the SparkSession that owns it
   private static final TreeNodeTag FRAME = new TreeNodeTag("sparkproof_frame");
+  private static final ThreadLocal lastCatalog = new ThreadLocal();
   private static SparkContext spark;
   private static ClassLoader loader;
 
@@ -95,6 +96,7 @@ public class Host implements RelationPlugin {
         args[i] = request.getParameters(i).getLiteral().getString();
       }
       if (request.getName().equals("freeze")) {
+        forgetOtherMetastore(planner.sessionHolder().session());
         return Optional.of(freeze(planner, request.getInput(), args));
       }
       if (request.getName().equals("slice")) {
@@ -106,6 +108,24 @@ public class Host implements RelationPlugin {
       // Spark's errors are checked exceptions to Java, and must reach the client unwrapped.
       org.apache.spark.unsafe.Platform.throwException(failure);
       return null;
+    }
+  }
+
+  /**
+   * Hive keeps a connection to the metastore in each thread. Analysis runs on pooled threads, which
+   * would go on reading the metastore of the first catalog that they served.
+   */
+  private static void forgetOtherMetastore(SparkSession session) throws Exception {
+    Integer catalog = Integer.valueOf(System.identityHashCode(session.sharedState()));
+    if (catalog.equals(lastCatalog.get()) || !session.conf().get("spark.sql.catalogImplementation").equals("hive")) {
+      return;
+    }
+    lastCatalog.set(catalog);
+    Class handler = Class.forName("org.apache.hadoop.hive.metastore.HiveMetaStore$HMSHandler", true, loader);
+    for (String name : new String[] {"threadLocalMS", "threadLocalConf"}) {
+      Field local = handler.getDeclaredField(name);
+      local.setAccessible(true);
+      ((ThreadLocal) local.get(null)).remove();
     }
   }
 

@@ -116,3 +116,14 @@ def test_unittest_reruns_on_classic(run_tests, folder):
         "test_classic_fails": ("failed", True),
         "test_uses_it": ("passed", True),
     }
+
+
+def test_a_second_hive_session_sees_its_own_tables(run_tests, tmp_path):
+    script = """
+from pyspark.sql import SparkSession
+for count in (1, 2):
+    with SparkSession.builder.master("local[1]").enableHiveSupport().getOrCreate() as spark:
+        spark.range(count).write.saveAsTable(f"t{count}")
+        assert spark.table(f"t{count}").count() == count
+"""
+    assert run_tests(tmp_path, "--", sys.executable, "-c", script, java=True).status == 0
