@@ -62,9 +62,8 @@ def test_verdicts_and_answers_are_those_of_plain_pytest(plain, ours):
     } == {}
     assert list(actual) == list(plain)
     assert outcome.status == 1
-    assert outcome.result["failed"] == sum(
-        bool({"failure", "error"} & set(tags)) for tags, _ in plain.values()
-    )
+    failed = {test["test"] for test in outcome.result["tests"] if test["outcome"] == "failed"}
+    assert len(failed) == sum(bool({"failure", "error"} & set(tags)) for tags, _ in plain.values())
 
 
 def test_only_the_probes_that_say_so_ran_on_classic(ours):
@@ -83,15 +82,15 @@ def test_a_failure_is_shown_before_it_is_confirmed(ours):
     assert "confirming on classic PySpark, because it read the text of an error" in before_summary
 
 
-def test_needs_are_remembered_until_the_code_changes(ours, run_tests, folder):
+def test_a_need_is_remembered_and_xdist_reruns_too(ours, run_tests, folder):
     attempts = folder / "attempts"
-    assert attempts.read_text() == "xx"  # ours, then classic's
+    attempts.unlink()
     assert (folder / ".sparkproof" / ".gitignore").read_text() == "*\n"
     test = "test_verdicts.py::test_classic_need_is_swallowed"
     selected = [test, "test_classic_module.py::test_fails"]
     outcome = run_tests(folder, *selected, "-n", "1", java=True)
     assert outcome.verdicts == {"test_classic_need_is_swallowed": "passed", "test_fails": "failed"}
-    assert attempts.read_text() == "xxx"
+    assert attempts.read_text() == "x"  # only classic's
 
 
 def test_a_conftest_that_needs_the_jvm_hands_over_the_whole_run(run_tests, tmp_path):

@@ -285,7 +285,7 @@ PROBES = {
     "classic_java_column": lambda s, d: d.id._jc.node().sql(),
     "classic_unverified": lambda s, d: s.createDataFrame([(1,)], "x double", verifySchema=False),
     "classic_wrong_overload": lambda s, d: d.limit("1"),
-    "classic_column_of_a_sibling": lambda s, d: d.select("id", "k").select(d.select("id").id),
+    "column_of_a_sibling": lambda s, d: d.select("id", "k").select(d.select("id").id),
     "classic_failing_rdd": lambda s, d: d.rdd.map(lambda row: 1 / 0).collect(),
     "classic_hadoop": lambda s, d: s._jsc.hadoopConfiguration().get("fs.defaultFS"),
 }
