@@ -84,7 +84,7 @@ def answer(case: Case) -> dict[str, Any]:
         with mock.patch("pyspark.sql.types.StructType.fromInternal", lambda _, values: values):
             return {"schema": _type_text(schema), "rows": [_value(row, schema) for row in frame.collect()]}
     except (CapturedException, Py4JJavaError) as error:
-        cause = error.java_exception if isinstance(error, Py4JJavaError) else error._origin
+        cause: Any = error.java_exception if isinstance(error, Py4JJavaError) else error._origin
         condition, state = None, None
         if "getCondition" in dir(cause):
             condition, state = cause.getCondition(), cause.getSqlState()
@@ -103,7 +103,8 @@ def _type_text(t: Any) -> str:
     if t["type"] == "array":
         return f"array<{_type_text(t['elementType'])}{'' if t['containsNull'] else '!'}>"
     if t["type"] == "map":
-        return f"map<{_type_text(t['keyType'])},{_type_text(t['valueType'])}{'' if t['valueContainsNull'] else '!'}>"
+        value = _type_text(t["valueType"]) + ("" if t["valueContainsNull"] else "!")
+        return f"map<{_type_text(t['keyType'])},{value}>"
     fields = []
     for field in t.get("fields", []):
         metadata = (

@@ -26,7 +26,7 @@ class Plans:
     def __init__(self, oracle: Oracle) -> None:
         self.oracle = oracle
         self.spark: Any = SparkSession(connection=oracle.url)
-        self.spark.client.execute_command = self._command
+        vars(self.spark.client)["execute_command"] = self._command
         self.cases: list[tuple[Case, str, dict[str, Any]]] = []
         self.steps: list[proto.Plan] = []
         self.files: dict[str, str] = {}

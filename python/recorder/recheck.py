@@ -50,9 +50,8 @@ class Recheck(Answers):
         same = _comparable(ours, ordered) == _comparable(entry["answer"], ordered)
         self.tally["same" if same else "different"] += 1
         if not same:
-            print(
-                f"DIFFERENT {self.name}: {entry['case']} {case.conf}\n  ours:  {ours}\n  Spark: {entry['answer']}"
-            )
+            print(f"DIFFERENT {self.name}: {entry['case']} {case.conf}")
+            print(f"  ours:  {ours}\n  Spark: {entry['answer']}")
 
 
 def _comparable(given: dict[str, Any], ordered: bool) -> str:

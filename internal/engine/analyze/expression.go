@@ -122,7 +122,7 @@ func (s *scope) attribute(attribute *pb.Expression_UnresolvedAttribute) *expr.Ex
 		}
 		panic(fault.Declined("a column that its frame does not have"))
 	}
-	if e = s.rebind(owner, e); e.Kind != expr.ColumnKind && s.settings.Classic {
+	if e = s.rebind(owner, e); e.Kind != expr.ColumnKind {
 		return withName(e, e.Name)
 	}
 	return e

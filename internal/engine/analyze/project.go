@@ -194,7 +194,10 @@ func (a *Analyzer) withColumns(with *pb.WithColumns) *Frame {
 		}
 	}
 	items := plan.Map(s.frame.Node.Columns, kept)
-	for _, added := range each(with.GetAliases(), s.aliasedItem) {
+	for n, added := range each(with.GetAliases(), s.aliasedItem) {
+		if !a.settings.Classic && with.GetAliases()[n].GetMetadata() == "" {
+			added.columns[0].Metadata = "" // Spark's Connect server does not pass it on
+		}
 		replaced := 0
 		for i, column := range s.frame.Node.Columns {
 			if strings.EqualFold(column.Name, added.columns[0].Name) {

@@ -70,6 +70,16 @@ func (f *Frame) occurrences(owner *Frame, id expr.ID, known map[*Frame][]expr.ID
 	return ids
 }
 
+// combines reports whether owner occurs beneath a set operation, where Connect does not always find it.
+func (f *Frame) combines(owner *Frame) (found bool) {
+	f.lineage(func(step *Frame) {
+		if len(step.parents) > 1 && step.renewed == nil && step != owner {
+			step.lineage(func(below *Frame) { found = found || below == owner })
+		}
+	})
+	return found
+}
+
 // rebind turns an expression over owner's columns into one over the scope's.
 func (s *scope) rebind(owner *Frame, e *expr.Expr) *expr.Expr {
 	return e.Replace(func(node *expr.Expr) *expr.Expr {
@@ -86,7 +96,7 @@ func (s *scope) bound(owner *Frame, column *expr.Expr) *expr.Expr {
 	ids := s.frame.occurrences(owner, column.ID, map[*Frame][]expr.ID{})
 	here := s.byID(column.ID)
 	if !s.settings.Classic {
-		if len(ids) != 1 || s.byID(ids[0]) == nil {
+		if len(ids) != 1 || s.byID(ids[0]) == nil || s.frame.combines(owner) {
 			panic(fault.Declined("a column that is gone, or is on both sides of a join"))
 		}
 		return s.byID(ids[0])

@@ -133,6 +133,7 @@ func (a *Analyzer) sample(sample *pb.Sample) *Frame {
 		panic(fault.Declined("a sample with replacement, odd bounds or no seed"))
 	}
 	node, draws := settled(input.Node, []*expr.Expr{a.call("rand", expr.Literal(sample.GetSeed(), types.Long))})
+	node = plan.New(plan.Project{Late: true}, node.Exprs, node.Defines, node.Input())
 	node = plan.Where(node, a.call(">=", draws[0], expr.Literal(lower, types.Double)), a.call("<", draws[0], expr.Literal(upper, types.Double)))
 	return input.then(plan.Select(node, input.Node.Columns))
 }

@@ -79,7 +79,7 @@ func (j *joiner) runWithoutKeys(build int, isBroadcast, replanned bool) (_ *tabl
 		return source([][]types.Row{j.probeAll(nil, left, j.in[left].Rows(), j.in[right].Rows())}), false
 	case isBroadcast:
 		// Either side may be built for a nested loop; one whose rows are kept comes out otherwise.
-		return j.loopJoin(build), known || j.Kind != plan.Inner
+		return j.loopJoin(build), known && j.Kind == plan.Inner || j.Kind != plan.Inner && j.Hints[1-build] == plan.NoHint
 	case j.Kind == plan.Inner:
 		return j.cartesian(), known
 	case j.canBuild(left):

@@ -31,6 +31,9 @@ func (o *optimizer) evaluateLocal(node *plan.Node) *plan.Node {
 	rows := node.Input().Op.(plan.Local).Rows
 	switch op := node.Op.(type) {
 	case plan.Project:
+		if op.Late {
+			return node
+		}
 		if len(rows)*len(node.Columns) > plan.MaxCells {
 			panic(fault.Declined("a step of more than %d values", plan.MaxCells))
 		}

@@ -69,7 +69,11 @@ type Cache struct {
 }
 
 // Project computes each of Defines by the same one of Exprs.
-type Project struct{ op }
+type Project struct {
+	op
+	// Late says that it runs in its input's partitions even over a LocalRelation, as the draw of a sample does.
+	Late bool
+}
 
 // Filter keeps the rows for which all of Exprs are true.
 type Filter struct{ op }
