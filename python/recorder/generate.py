@@ -224,6 +224,8 @@ class Generator:
 
     def join(self, frame: Frame) -> Frame:
         other = self.pipeline(self.random.choice([0, 0, 1, 2]))
+        if self.random.random() < 0.25:
+            return self.join_by_name(frame, other)
         columns = {next(self.names): t for t in other.columns.values()}
         pairs = [(a, b) for a, t in frame.columns.items() for b, u in columns.items() if t == u]
         how = self.random.choice(["inner"] * 3 + ["left"] * 3 + ["right", "full", "semi", "anti"])
@@ -239,6 +241,14 @@ class Generator:
             f".join({code}, {' & '.join(tests)}, {how!r})",
             frame.columns if how in ("semi", "anti") else both.columns,
         )
+
+    def join_by_name(self, frame: Frame, other: Frame) -> Frame:
+        key, t = self.random.choice(list(frame.columns.items()))
+        extra, u = next(self.names), self.random.choice(TYPES)
+        values = f"{self.value(other, t, 0)}.alias({key!r}), {self.value(other, u, 1)}.alias({extra!r})"
+        code = f"{other.code}.select({values})" + self.random.choice(["", "", f".dropDuplicates([{key!r}])"])
+        how = self.random.choice(["inner", "left", "left", "right", "full"])
+        return frame.then(f".join({code}, {key!r}, {how!r})", {key: t} | frame.columns | {extra: u})
 
     def combine(self, frame: Frame) -> Frame:
         other = self.pipeline(self.random.randint(0, 1))
@@ -259,7 +269,12 @@ class Generator:
             f".repartition(*{keys})",
             ".coalesce(1)",
         ]
-        ways += [f".sortWithinPartitions({self.ordering(frame)})", f".dropna(subset={keys})"]
+        ways += [
+            f".sortWithinPartitions({self.ordering(frame)})",
+            f".dropna(subset={keys})",
+            ".fillna('z').fillna(0.5)",
+            ".sample(0.7, 1)",
+        ]
         return frame.then(self.random.choice(ways))
 
     def expand(self, frame: Frame) -> Frame:
@@ -281,6 +296,8 @@ class Generator:
         ] * 3
         steps += [self.select, self.select, self.window, self.window, self.combine, self.expand]
         frame = self.random.choice(self.tables)
+        if self.random.random() < 0.1:
+            frame = Frame(f"spark.range({self.random.randint(0, 9)})", {"id": "long"})
         for _ in range(length):
             frame = self.random.choice(steps)(frame)
         return frame

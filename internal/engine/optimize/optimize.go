@@ -56,7 +56,7 @@ func optimize(root *plan.Node, query Query, subqueries map[*plan.Subquery]*plan.
 
 func (o *optimizer) round(node *plan.Node) *plan.Node {
 	node = collapse(keepOnly(o.push(node, nil), node.Columns))
-	node, _ = o.simplifyPlan(node)
+	node, _ = o.simplifyPlan(dropDistincts(node, false))
 	return node
 }
 

@@ -12,8 +12,7 @@ var duplicateBlind = []string{"min", "max", "first", "last", "bit_and", "bit_or"
 
 // mergeAggregate drops a removal of duplicates that is not needed, and with it a shuffle.
 func mergeAggregate(node *plan.Node, op plan.Aggregate) *plan.Node {
-	keys, calls := node.Exprs[:op.Keys], node.Exprs[op.Keys:]
-	lower := node.Input()
+	calls, lower := node.Exprs[op.Keys:], node.Input()
 	if plan.Is[plan.Project](lower) && lower.Deterministic() {
 		lower = lower.Input()
 	}
@@ -31,8 +30,16 @@ func mergeAggregate(node *plan.Node, op plan.Aggregate) *plan.Node {
 		}
 		return merge(node.WithInputs(input))
 	}
-	if len(calls) == 0 && len(keys) > 0 && distinctBy(node.Input(), keys) {
-		return merge(plan.New(plan.Project{}, keys, node.Defines, node.Input()))
+	return node
+}
+
+// dropDistincts drops each removal of duplicates from rows that have none. Spark
+// does not see one as such once it has merged a computed column from above into it.
+func dropDistincts(node *plan.Node, computedAbove bool) *plan.Node {
+	computes := plan.Is[plan.Project](node) && slices.ContainsFunc(node.Exprs, func(e *expr.Expr) bool { return e.Kind != expr.ColumnKind && !e.Foldable() })
+	node = node.MapInputs(func(input *plan.Node) *plan.Node { return dropDistincts(input, computes) })
+	if op, _ := node.Op.(plan.Aggregate); op.Keys > 0 && op.Keys == len(node.Exprs) && !computedAbove && distinctBy(node.Input(), node.Exprs) {
+		return plan.New(plan.Project{}, node.Exprs, node.Defines, node.Input())
 	}
 	return node
 }
