@@ -223,3 +223,26 @@ func BenchmarkRows(b *testing.B) {
 		})
 	}
 }
+
+func TestValueThatDependsOnARaceIsDeclined(t *testing.T) {
+	session := engine.NewSession()
+	session.Configure(map[string]string{"spark.sql.shuffle.partitions": "2"})
+	for name, columns := range map[string][]string{"facts": {"id % 2 AS k", "id * 19.99D + 0.1D AS price"}, "names": {"id AS k"}} {
+		data, err := session.Execute(t.Context(), connect.Query(selecting(numbers(14), columns...)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		inline := &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: &pb.LocalRelation{Data: data.Batches[0].Data}}}
+		outcome(t, session, connect.CreateView(name, connect.Slice(inline, 2)))
+	}
+	const unknown = ", where it depends on an order of rows that is not known"
+	for selected, want := range map[string]string{
+		"count(*)":              "[[14]]",
+		"round(sum(price), 2)":  "[[1820.49]]",
+		"round(sum(price), 13)": "declined the function sum" + unknown,
+		"sum(price)":            "declined the function sum" + unknown,
+		"first(price)":          "declined the function first" + unknown,
+	} {
+		expect(t, session, query("SELECT "+selected+" FROM facts JOIN names USING (k)"), want)
+	}
+}

@@ -15,10 +15,11 @@ import (
 // two more passes. Between passes a row is its keys, then an accumulator for each call.
 type aggregation struct {
 	*executor
-	node   *plan.Node
-	keys   []*expr.Expr
-	calls  []*expr.Expr
-	buffer expr.Buffer
+	node       *plan.Node
+	projection *plan.Node // the step above, if it is one
+	keys       []*expr.Expr
+	calls      []*expr.Expr
+	buffer     expr.Buffer
 	// distinct is the arguments that all the distinct calls share; nil if there
 	// are none, or several lists, which the executor does not run Spark's way.
 	distinct []*expr.Expr
@@ -29,8 +30,10 @@ type aggregation struct {
 const maxObjectGroups = 128
 
 func (x *executor) aggregate(node *plan.Node, op plan.Aggregate) *table {
+	projection := x.projection
+	x.projection = nil
 	in := x.run(node.Input())
-	a := &aggregation{executor: x, node: node, keys: node.Exprs[:op.Keys], calls: node.Exprs[op.Keys:]}
+	a := &aggregation{executor: x, node: node, projection: projection, keys: node.Exprs[:op.Keys], calls: node.Exprs[op.Keys:]}
 	shuffles := !in.spread.clusters(a.keys)
 	if in.failure != nil {
 		return in.stopped(shuffles)
@@ -256,8 +259,13 @@ func (a *aggregation) checkSteady(prepared *table) {
 		}
 	}
 	for i, call := range a.calls {
+		column := a.node.Defines[len(a.keys)+i]
+		rounded := roundings(a.projection, column)
 		for _, group := range groups {
-			checkSteady(call, plan.Map(group, func(row types.Row) types.Row { return row[len(row)-len(a.calls)+i].(types.Row) }))
+			args := plan.Map(group, func(row types.Row) types.Row { return row[len(row)-len(a.calls)+i].(types.Row) })
+			if !a.roundsAlike(call, column, rounded, args) {
+				checkSteady(call, args)
+			}
 		}
 	}
 }

@@ -60,12 +60,13 @@ func Run(ctx context.Context, root *plan.Node, settings *conf.Settings, now time
 }
 
 type executor struct {
-	ctx      context.Context
-	settings *conf.Settings
-	now      time.Time
-	root     *plan.Node
-	shuffles int // so far
-	ticks    int
+	ctx        context.Context
+	settings   *conf.Settings
+	now        time.Time
+	root       *plan.Node
+	projection *plan.Node // the step above the aggregation that is about to run, if it is one
+	shuffles   int        // so far
+	ticks      int
 
 	subqueries map[*plan.Subquery]*subquery
 	given      []types.Row // the rows of a plan.Given
@@ -121,6 +122,9 @@ func (x *executor) step(node *plan.Node) *table {
 	case plan.Given:
 		return unordered(source([][]types.Row{x.given}))
 	case plan.Project:
+		if plan.Is[plan.Aggregate](node.Input()) {
+			x.projection = node
+		}
 		return x.project(node, x.run(node.Input()))
 	case plan.Filter:
 		return x.filter(node)
