@@ -22,7 +22,7 @@ type planFlags struct {
 func addPlanFlags(command *cobra.Command) *planFlags {
 	f := &planFlags{command: command}
 	flags := command.Flags()
-	flags.Var(&f.engine, "engine", "who answers: auto (default), embedded or spark")
+	flags.Var(&f.engine, "engine", "who answers: auto (default), embedded, spark, or both, which checks one against the other")
 	flags.StringVar(&f.remote, "remote", "", "hand over to the cluster at this sc:// `URL`, not to local Spark")
 	f.addConf()
 	return f

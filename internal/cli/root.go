@@ -43,6 +43,7 @@ func Main(args []string) int {
 		return fmt.Errorf("%w (see `%s --help`)", err, command.CommandPath())
 	})
 	root.AddCommand(
+		recheckCommand(),
 		serveCommand(),
 		sparkCommand(),
 		testCommand(),

@@ -36,7 +36,7 @@ func serveCommand() *cobra.Command {
 		for _, reason := range tally.Reasons {
 			fmt.Fprintf(command.ErrOrStderr(), "%6d  %s\n", reason.Count, reason.Text)
 		}
-		return err
+		return checksStatus(command, options, tally.Checks, err)
 	}
 	return command
 }

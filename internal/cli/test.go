@@ -60,7 +60,7 @@ func testCommand() *cobra.Command {
 			return err
 		case !result.Complete():
 			return statusCannot
-		case result.ExitStatus != 0:
+		case result.ExitStatus != 0 || result.Checks != nil && result.Checks.Disagreed > 0:
 			return statusFound
 		}
 		return nil

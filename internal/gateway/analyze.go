@@ -41,6 +41,8 @@ func (s *session) analyze(ctx context.Context, sent *pb.AnalyzePlanRequest) (res
 	reason, err := s.tryEmbedded(f, needsSpark, func() (err error) {
 		if response, err = s.engine.Analyze(ctx, request); err == nil && caches {
 			s.recordCaching(request, f)
+		} else if root != nil {
+			return cmp.Or(s.checkSchema(ctx, f.part(root), response.GetSchema().GetSchema(), err), err)
 		}
 		return err
 	})
@@ -74,7 +76,7 @@ func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err e
 	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), s.present()))
 	reason, err := s.tryEmbedded(f, "", func() (err error) {
 		schema, err = s.engine.Pin(ctx, root)
-		return err
+		return cmp.Or(s.checkSchema(ctx, f, schema, err), err)
 	})
 	if reason != "" {
 		f.sparkOnly = reason

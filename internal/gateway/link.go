@@ -44,7 +44,9 @@ func newLink(owner *session, h *host, twin *spark.Session) *link {
 // may take long, without it. Either may be nil.
 func (s *session) onSpark(ctx context.Context, reason string, prepare, send func(context.Context, *link) error) error {
 	g := s.gateway
-	g.counter.update(func(t *Tally) { t.addReason(reason, currentTest(ctx)) })
+	if reason != crossCheck {
+		g.counter.update(func(t *Tally) { t.Reasons = addReason(t.Reasons, reason, currentTest(ctx)) })
+	}
 	if g.options.Engine == Embedded {
 		return refusal("SPARKPROOF_UNSUPPORTED", "the embedded engine does not cover %s, and --engine embedded allows no hand-over to Spark.", reason)
 	}

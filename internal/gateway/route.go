@@ -97,7 +97,7 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 		if function := plan.GetCommand().GetRegisterFunction(); function.GetPythonUdf() != nil {
 			s.recordFunction(plan, function.GetFunctionName())
 			result = &engine.Result{}
-		} else if result, err = s.engine.Execute(ctx, plan); err == nil {
+		} else if result, err = s.executeChecked(ctx, plan, f); err == nil {
 			s.recordEmbedded(plan, f)
 		}
 		return err

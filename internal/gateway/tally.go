@@ -16,13 +16,15 @@ type Tally struct {
 	// SparkAbsent is set if Spark was needed and could not be had. It says what
 	// needed it and what to install.
 	SparkAbsent string
+	// Checks is what [Both] has found.
+	Checks Checks
 }
 
 // Reason is one cause of hand-overs.
 type Reason struct {
-	Text  string
-	Count int
-	Test  string // the first test that caused it
+	Text  string `json:"reason"`
+	Count int    `json:"count"`
+	Test  string `json:"test,omitempty"` // the first test that caused it
 }
 
 // maxReasons bounds a long-lived gateway's memory: a reason may hold a name.
@@ -40,12 +42,13 @@ func (c *counter) update(change func(*Tally)) {
 	change(&c.tally)
 }
 
-func (t *Tally) addReason(text, test string) {
-	if i := slices.IndexFunc(t.Reasons, func(r Reason) bool { return r.Text == text }); i >= 0 {
-		t.Reasons[i].Count++
-	} else if len(t.Reasons) < maxReasons {
-		t.Reasons = append(t.Reasons, Reason{Text: text, Count: 1, Test: test})
+func addReason(reasons []Reason, text, test string) []Reason {
+	if i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Text == text }); i >= 0 {
+		reasons[i].Count++
+	} else if len(reasons) < maxReasons {
+		reasons = append(reasons, Reason{Text: text, Count: 1, Test: test})
 	}
+	return reasons
 }
 
 // Tally returns the counts so far.
@@ -53,6 +56,7 @@ func (g *Gateway) Tally() (tally Tally) {
 	g.counter.update(func(t *Tally) {
 		tally = *t
 		tally.Reasons = slices.Clone(t.Reasons)
+		tally.Checks.Skipped, tally.Checks.Disagreements = slices.Clone(t.Checks.Skipped), slices.Clone(t.Checks.Disagreements)
 	})
 	slices.SortStableFunc(tally.Reasons, func(a, b Reason) int { return cmp.Compare(b.Count, a.Count) })
 	return tally

@@ -28,6 +28,9 @@ func Summary(w io.Writer, result *suite.Result) {
 	if len(result.Blockers) == 0 {
 		list(w, "Refused", result.Refusals)
 	}
+	if result.Checks != nil {
+		Checks(w, result.Checks)
+	}
 	for _, blocker := range result.Blockers[:min(len(result.Blockers), shownReasons)] {
 		fmt.Fprintln(w, "sparkproof:", oneLine(blocker))
 	}

@@ -123,7 +123,7 @@ func rewriteUniform(c *call) *expr.Expr {
 		panic(declineTypes(c))
 	}
 	low, high := Coerce(c.Settings, c.Args[0], types.Double), Coerce(c.Settings, c.Args[1], types.Double)
-	offset := sibling(c, "*", sibling(c, "-", high, low), sibling(c, "rand", expr.Literal(c.Option, types.Long)))
+	offset := sibling(c, "*", sibling(c, "-", high, low), sibling(c, "rand", c.Args[2:]...))
 	result := *Coerce(c.Settings, sibling(c, "+", low, offset), tightest(false)(a, b))
 	result.Nullable = false
 	return &result

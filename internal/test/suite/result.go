@@ -24,6 +24,8 @@ type Result struct {
 	HandOvers []Reason `json:"hand_overs"`
 	Classic   []Reason `json:"classic"`
 	Refusals  []Reason `json:"refusals"`
+	// Checks is what --engine both found.
+	Checks *gateway.Checks `json:"both,omitempty"`
 	// Blockers say why the job could not be done.
 	Blockers []string `json:"blockers"`
 

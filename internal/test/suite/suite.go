@@ -68,6 +68,9 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 	}
 
 	result = newResult(argv, endpoint.Tally())
+	if options.Gateway.Engine == gateway.Both {
+		result.Checks = endpoint.Tally().Checks.Listed()
+	}
 	result.ExitStatus, result.Interrupted, result.Seconds = status, ctx.Err() != nil, time.Since(started).Seconds()
 	if err := result.readJournal(filepath.Join(folder, "journal")); err != nil {
 		return result, err
