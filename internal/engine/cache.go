@@ -25,11 +25,11 @@ func (c *cache) usable() *plan.Cache {
 }
 
 // cacheKey returns the plan of a frame that can be cached. Spark finds a cache
-// by the plan's meaning and the engine by its identity, which only pinning keeps.
+// by the plan's meaning and the engine by its identity.
 func (r *request) cacheKey(relation *pb.Relation) *plan.Node {
 	frame := r.Pinned(relation)
 	if frame == nil {
-		panic(fault.Declined("caching, for a client without the shim"))
+		frame = r.remember(relation)
 	}
 	return frame.Node
 }

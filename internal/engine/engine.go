@@ -5,6 +5,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -32,6 +33,7 @@ type Session struct {
 	byID     map[int64]*pb.Relation
 	views    map[string]*analyze.Frame // by lower-case name
 	caches   map[*plan.Node]*cache
+	resent   map[int64]resent // by plan id
 }
 
 // outcome is a value, or the decline that stands in its place.
@@ -59,6 +61,7 @@ func NewSession() *Session {
 		byID:   map[int64]*pb.Relation{},
 		views:  map[string]*analyze.Frame{},
 		caches: map[*plan.Node]*cache{},
+		resent: map[int64]resent{},
 	}
 	s.Configure(nil)
 	return s
@@ -158,6 +161,7 @@ type request struct {
 	settings *conf.Settings
 	analyzer *analyze.Analyzer
 	now      time.Time
+	readView bool
 }
 
 func (s *Session) begin(ctx context.Context) *request {
@@ -195,7 +199,7 @@ func (r *request) Rows(node *plan.Node) []types.Row { return r.run(node).Rows() 
 func (r *request) Pinned(relation *pb.Relation) *analyze.Frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.pinned[relation].get()
+	return cmp.Or(r.pinned[relation].get(), r.recall(relation))
 }
 
 // PinnedID implements [analyze.Session].
@@ -209,5 +213,6 @@ func (r *request) PinnedID(id int64) *analyze.Frame {
 func (r *request) View(name string) *analyze.Frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.readView = true
 	return r.views[strings.ToLower(name)]
 }

@@ -246,3 +246,21 @@ func TestValueThatDependsOnARaceIsDeclined(t *testing.T) {
 		expect(t, session, query("SELECT "+selected+" FROM facts JOIN names USING (k)"), want)
 	}
 }
+
+func TestStockClientsCacheIsKnownByItsPlanID(t *testing.T) {
+	session := engine.NewSession()
+	failing := func() *pb.Relation {
+		frame := selecting(numbers(2), "id", "1 / id AS inverse")
+		frame.Common = &pb.RelationCommon{PlanId: new(int64(7))}
+		return frame
+	}
+	ask := func(request *pb.AnalyzePlanRequest) {
+		if _, err := session.Analyze(t.Context(), request); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ask(&pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: failing()}}})
+	expect(t, session, selecting(failing(), "id"), "DIVIDE_BY_ZERO") // a cache computes every column
+	ask(&pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: &pb.AnalyzePlanRequest_Unpersist{Relation: failing()}}})
+	expect(t, session, selecting(failing(), "id"), "[[0] [1]]")
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
@@ -30,7 +31,11 @@ func (s *scope) owner(id int64) *Frame {
 	}
 	if found == nil {
 		s.frame.lineage(func(f *Frame) {
-			if f.id != nil && *f.id == id {
+			switch {
+			case f.id == nil || *f.id != id:
+			case found != nil:
+				panic(fault.Declined("a column of a frame that was resolved twice"))
+			default:
 				found = f
 			}
 		})
@@ -96,6 +101,13 @@ func (s *scope) bound(owner *Frame, column *expr.Expr) *expr.Expr {
 	ids := s.frame.occurrences(owner, column.ID, map[*Frame][]expr.ID{})
 	here := s.byID(column.ID)
 	if !s.settings.Classic {
+		// Connect takes the one that is still there, or in a join's condition the one that is a whole side.
+		if visible, _ := plan.Split(ids, func(id expr.ID) bool { return findID(s.frame.Node.Columns, id) != nil }); len(visible) > 0 && !s.searchBelow {
+			ids = visible
+		}
+		if side := slices.Index(s.frame.parents, owner); s.joining && len(ids) == 2 && side >= 0 && s.frame.parents[1-side] != owner {
+			ids = ids[side : side+1]
+		}
 		if len(ids) != 1 || s.byID(ids[0]) == nil || s.frame.combines(owner) {
 			panic(fault.Declined("a column that is gone, or is on both sides of a join"))
 		}

@@ -95,6 +95,7 @@ var sparkTypes = map[arrow.Type]*types.Type{
 	arrow.NULL: types.Null, arrow.BOOL: types.Boolean,
 	arrow.INT8: types.Byte, arrow.INT16: types.Short, arrow.INT32: types.Integer, arrow.INT64: types.Long,
 	arrow.FLOAT32: types.Float, arrow.FLOAT64: types.Double,
+	arrow.LARGE_STRING: types.String, arrow.LARGE_BINARY: types.Binary,
 	arrow.STRING: types.String, arrow.BINARY: types.Binary, arrow.DATE32: types.Date,
 	arrow.INTERVAL_MONTHS: types.YearMonthOf(types.Year, types.Month), arrow.INTERVAL_MONTH_DAY_NANO: types.Calendar,
 }
@@ -151,6 +152,10 @@ func valueAt(column arrow.Array, i int) any {
 		return decimal.NewFromBigInt(a.Value(i).BigInt(), -a.DataType().(*arrow.Decimal128Type).Scale)
 	case *array.String:
 		return strings.Clone(a.Value(i))
+	case *array.LargeString:
+		return strings.Clone(a.Value(i))
+	case *array.LargeBinary:
+		return string(a.Value(i))
 	case *array.Binary:
 		return string(a.Value(i))
 	case *array.Date32:
