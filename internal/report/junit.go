@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sparkproof/sparkproof/internal/test/suite"
@@ -45,7 +46,7 @@ func JUnit(w io.Writer, result *suite.Result) error {
 			command.Outcome = suite.Failed
 			command.Text = fmt.Sprintf("%s\nexit status %d", strings.Join(result.Blockers, "\n"), result.ExitStatus)
 		}
-		tests = append(tests[:len(tests):len(tests)], command)
+		tests = append(slices.Clip(tests), command)
 	}
 
 	all := junitSuite{Name: "sparkproof", Tests: len(tests), Time: seconds(result.Seconds)}

@@ -12,14 +12,8 @@ from sparkproof.jvm.column import Column, call, lambda_variable
 from sparkproof.jvm.frame import Frame, QueryExecution
 from sparkproof.jvm.objects import Java
 from sparkproof.jvm.rdd import JavaRDD
-from sparkproof.jvm.session import Session
+from sparkproof.jvm.session import Session, Sessions
 from sparkproof.jvm.udf import Broadcast
-
-
-def _session() -> Session:
-    context: Any = SparkContext._active_spark_context
-    session: Session = context._jsc.parser()
-    return session
 
 
 class PythonUtils(Java):
@@ -53,16 +47,23 @@ class PythonUtils(Java):
 
 
 class PythonSQLUtils(Java):
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
+
+    def _session(self) -> Session:
+        """These are static in the JVM, so they work even after the context has stopped."""
+        return self._sessions.last_context.parser()
+
     def ddlToJson(self, ddl: str) -> str:
-        return str(_session().parse_ddl(ddl))
+        return str(self._session().parse_ddl(ddl))
 
     def jsonToDDL(self, text: str) -> str:
-        return str(_session().client.analyze("json_to_ddl", {"json_string": text}).ddl_string)
+        return str(self._session().client.analyze("json_to_ddl", {"json_string": text}).ddl_string)
 
     def isTimestampNTZPreferred(self) -> bool:
         if SparkContext._active_spark_context is None:
             return False
-        return bool(_session().conf().get("spark.sql.timestampType") == "TIMESTAMP_NTZ")
+        return bool(self._session().conf().get("spark.sql.timestampType") == "TIMESTAMP_NTZ")
 
     def explainString(self, query: QueryExecution, mode: str) -> str:
         evidence.doubt("it explained a plan, which classic words differently")

@@ -48,6 +48,8 @@ class Catalog(Java):
         self._session = session
 
     def _ask(self, kind: str, request: dict[str, Any]) -> list[Any]:
+        if kind.startswith("set_"):
+            self._session.sparkContext().history.change(kind)
         return Answer(self._session, {"catalog": {kind: request}}).rows()
 
     currentCatalog = _method("current_catalog", _value)

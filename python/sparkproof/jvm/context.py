@@ -17,6 +17,7 @@ from uuid import uuid4
 import pyspark
 
 from sparkproof import run
+from sparkproof.history import History
 from sparkproof.jvm.objects import Java, Record, internal, require, unsupported
 from sparkproof.jvm.session import Session, Sessions
 from sparkproof.jvm.settings import SparkConf
@@ -102,6 +103,8 @@ class Context(Java):
             unsupported(f"the master {settings['spark.master']}")
         cores = _cores() if threads[1] == "*" else int(threads[1] or 1)
         self._parallelism = int(settings.get("spark.default.parallelism", cores))
+        self.history = History()
+        sessions.last_context = self
 
     @internal
     def parser(self) -> Session:
@@ -154,6 +157,7 @@ class Context(Java):
 
     def stop(self) -> None:
         self._stopped = True
+        self.history.stop()
         for session in self.sessions:
             session.client.close()
         self.sessions.clear()

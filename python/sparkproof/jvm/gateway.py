@@ -60,7 +60,7 @@ class Gateway(Java):
             return {name: guarded(lambda *arguments: build(*arguments), name.rpartition(".")[2])}
 
         spark = "org.apache.spark."
-        sql_functions, sql_utils = functions(), bridges.PythonSQLUtils()
+        sql_functions, sql_utils = functions(), bridges.PythonSQLUtils(sessions)
         classes: dict[str, Any] = {
             **constructor("SparkConf", lambda load=True: SparkConf(properties if load else {})),
             **constructor("JavaSparkContext", lambda conf: Context(conf, workers, defaults, sessions)),

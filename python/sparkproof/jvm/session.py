@@ -35,7 +35,7 @@ class Session(Java):
     def __init__(self, context: Context, options: dict[str, str]) -> None:
         self._context, self._options = context, dict(options)
         self.client = Client(self._open)
-        self._conf = RuntimeConfig(self.client)
+        self._conf = RuntimeConfig(self.client, context.history)
         self._views: dict[str, Frame] = {}
         self._viewed: list[Frame] = []  # plans over a view may outlive its name
         context.sessions.append(self)
@@ -127,6 +127,8 @@ class Session(Java):
             sql["pos_arguments"] = nodes(arguments)
         if not re.match(r"\s*\(*\s*(select|values)\b", query, re.IGNORECASE):  # it may be a command
             self._conf.forget()
+            if change := re.match(r"\s*(use\b|(?:re)?set\s*[\w.]*)", query, re.IGNORECASE):
+                self._context.history.change(change[1].lower())
             result = self.command("sql_command_result", sql_command={"input": {"sql": sql}}).relation
             kind = result.WhichOneof("rel_type")
             return self.frame({kind: getattr(result, kind)}, mentioning=query)
@@ -187,6 +189,7 @@ class Sessions(Java):
 
     def __init__(self) -> None:
         self._default: Session | None = None
+        self.last_context: Context  # set before anything can ask for it
         self._thread = threading.local()
 
     def __call__(self, context: Context, options: dict[str, str]) -> Session:

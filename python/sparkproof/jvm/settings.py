@@ -12,6 +12,7 @@ from pyspark.find_spark_home import _find_spark_home
 
 from sparkproof import evidence, run
 from sparkproof.client import Client
+from sparkproof.history import History
 from sparkproof.jvm.objects import Java, Record, internal, require
 
 _SUBMIT_FLAGS = {
@@ -73,8 +74,8 @@ class SparkConf(Java):
 class RuntimeConfig(Java):
     """It also serves as the session's SQLConf."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, history: History) -> None:
+        self._client, self._history = client, history
         self._known: dict[object, Any] = {}
 
     @internal
@@ -92,10 +93,12 @@ class RuntimeConfig(Java):
         self.forget()
         text = value if isinstance(value, str) else str(value).lower()
         self._client.config(set={"pairs": [{"key": key, "value": text}]})
+        self._history.change(key)
 
     def unset(self, key: str) -> None:
         self.forget()
         self._client.config(unset={"keys": [key]})
+        self._history.change(key)
 
     def get(self, key: str, *default: str | None) -> Any:
         pairs = [{"key": key, "value": value} for value in default]

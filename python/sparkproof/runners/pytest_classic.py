@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from sparkproof import history
 from sparkproof.runners.process import ClassicProcess, Died, Surroundings
 
 
@@ -23,21 +24,25 @@ class Classic:
         nodeids, reports = self._ask("collection")
         return nodeids, self._load(reports)
 
-    def run(self, nodeid: str, following: str | None, earlier: list[str]) -> list[Any]:
-        """Runs a test. If it fails, that may be for want of the `earlier` tests of its file."""
-        file = nodeid.partition("::")[0]
+    def run(self, nodeid: str, following: str | None, earlier: list[str], retry: bool) -> list[Any]:
+        """Runs a test, after those of the `earlier` ones that changed the session.
+
+        With `retry`, a failure is tried again after all the earlier tests of its file.
+        """
         self.used = True
-        if file not in self._in_order:
-            skipped = not self._ran.issuperset(earlier)
-            reports = self._run(nodeid, following)
-            if not (skipped and any(report.failed for report in reports)):
-                return reports
-            self.close()
-            self._in_order.add(file)
-        missing = [each for each in earlier if each not in self._ran]
+        file = nodeid.partition("::")[0]
+        neighbours = {each for each in earlier if each.partition("::")[0] == file}
+        needed = history.influential_tests() | (neighbours if file in self._in_order else set())
+        missing = [each for each in earlier if each in needed and each not in self._ran]
         for each, after in zip(missing, [*missing[1:], nodeid]):
             self._run(each, after)
-        return self._run(nodeid, following)
+        complete = self._ran.issuperset(neighbours)
+        reports = self._run(nodeid, following)
+        if complete or not retry or not any(report.failed for report in reports):
+            return reports
+        self.close()
+        self._in_order.add(file)
+        return self.run(nodeid, following, earlier, retry=False)
 
     def close(self) -> None:
         process, self._process = self._process, None

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from sparkproof import evidence, run
+from sparkproof import evidence, history, run
 from sparkproof.evidence import Evidence
 from sparkproof.runners.memory import Memory
 from sparkproof.runners.process import Died, Surroundings
@@ -61,7 +61,8 @@ class Routing:
         self._memory = Memory(config.rootpath)
         self._collectors: list[tuple[str, Evidence]] = []
         self._fixtures: dict[tuple[str, str], Evidence] = {}
-        self._earlier: dict[str, list[str]] = {}  # the tests run so far, by file
+        self._made: dict[object, list[history.History]] = {}  # the contexts of each fixture
+        self._earlier: list[str] = []  # the tests run so far
         self._following: str | None = None
         self._attempt = _Attempt()
         self._adopted = False
@@ -132,8 +133,9 @@ class Routing:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> _Wrapper:
-        outer = evidence.take()
+        outer, contexts = evidence.take(), list(history.histories)
         yield
+        self._made[fixturedef] = [each for each in history.histories if each not in contexts]
         found = evidence.take()
         key = (fixturedef.argname, fixturedef.baseid)
         if fixturedef.scope != "function" and (found.need or found.doubt or found.refusal):
@@ -143,6 +145,10 @@ class Routing:
         outer.add(found)
         evidence.current = outer
 
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        for context in self._made.pop(fixturedef, ()):
+            context.disown()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> _Wrapper:
         evidence.test, self._following = item.nodeid, nextitem.nodeid if nextitem else None
@@ -151,7 +157,7 @@ class Routing:
         found = self._attempt.evidence
         if found.need and self._attempt.reports and not self._attempt.remembered:
             self._memory.remember(item.nodeid, found.need, [str(item.path), *found.files])
-        self._earlier.setdefault(item.nodeid.partition("::")[0], []).append(item.nodeid)
+        self._earlier.append(item.nodeid)
 
     @pytest.hookimpl(hookwrapper=True, specname="pytest_runtest_setup")
     def pytest_runtest_setup_watch(self, item: pytest.Item) -> _Wrapper:
@@ -224,7 +230,7 @@ class Routing:
         if found.need:
             obstacle = run.classic_obstacle(found.need)
             if obstacle is None:
-                self._rerun(item, found.need, earlier=True)
+                self._rerun(item, found.need, retry=True)
                 return
             run.record("blocked", text=obstacle)
             found.refusal = obstacle
@@ -240,7 +246,7 @@ class Routing:
             obstacle = run.classic_obstacle("confirming it")
             if obstacle is None:
                 self._announce(report, doubt)
-                self._rerun(item, f"confirming a failure: {doubt}", earlier=False)
+                self._rerun(item, f"confirming a failure: {doubt}", retry=False)
             elif report.failed:
                 report.sections.append(("sparkproof", f"This failure may be ours: {doubt}.\n{obstacle}."))
 
@@ -257,14 +263,13 @@ class Routing:
         else:
             terminal.write(text, flush=True)
 
-    def _rerun(self, item: pytest.Item, why: str, earlier: bool) -> None:
+    def _rerun(self, item: pytest.Item, why: str, retry: bool) -> None:
         attempt = self._attempt
         attempt.why, attempt.reports = why, {}
         if hasattr(item.ihook, "pytest_timeout_cancel_timer"):  # the other process has its own
             item.ihook.pytest_timeout_cancel_timer(item=item)
-        before = self._earlier.get(item.nodeid.partition("::")[0], []) if earlier else []
         try:
-            reports = self._classic.run(item.nodeid, self._following, before)
+            reports = self._classic.run(item.nodeid, self._following, self._earlier, retry)
         except Died as error:
             reports = [pytest.TestReport(item.nodeid, item.location, {}, "failed", str(error), "setup")]
         for report in reports:
