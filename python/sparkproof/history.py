@@ -15,6 +15,7 @@ class History:
         self._creator = evidence.test
         self._changers: dict[str, str] = {}  # the last test to change each thing
         self._stopped = False
+        self.owned = False  # by a fixture, which may hand it out even after it has stopped
         histories.append(self)
 
     def change(self, what: str) -> None:
@@ -23,7 +24,7 @@ class History:
     def stop(self) -> None:
         self._stopped = True
         self.change("whether it runs")
-        if evidence.test == self._creator:
+        if evidence.test == self._creator and not self.owned:
             self.disown()
 
     def disown(self) -> None:

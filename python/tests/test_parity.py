@@ -86,11 +86,15 @@ def test_a_need_is_remembered_and_xdist_reruns_too(ours, run_tests, folder):
     attempts = folder / "attempts"
     attempts.unlink()
     assert (folder / ".sparkproof" / ".gitignore").read_text() == "*\n"
-    test = "test_verdicts.py::test_classic_need_is_swallowed"
-    selected = [test, "test_classic_module.py::test_fails"]
-    outcome = run_tests(folder, *selected, "-n", "1", java=True)
-    assert outcome.verdicts == {"test_classic_need_is_swallowed": "passed", "test_fails": "failed"}
+    outcome = run_tests(folder, "test_verdicts.py::test_classic_need_is_swallowed", "-n", "1", java=True)
+    assert outcome.verdicts == {"test_classic_need_is_swallowed": "passed"}
     assert attempts.read_text() == "x"  # only classic's
+
+
+def test_named_tests_are_found_when_a_module_needs_classic(run_tests, tmp_path_factory):
+    named = ["test_a_failure.py::test_leaves_a_view", "test_classic_module.py::test_fails"]
+    outcome = run_tests(copy_probes(tmp_path_factory), *named, java=True)
+    assert outcome.verdicts == {"test_leaves_a_view": "passed", "test_fails": "failed"}
 
 
 def test_a_conftest_that_needs_the_jvm_hands_over_the_whole_run(run_tests, tmp_path):

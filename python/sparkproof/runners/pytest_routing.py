@@ -113,7 +113,8 @@ class Routing:
             nodeids, reports = [], [pytest.CollectReport(needy[0], "failed", str(error), [])]
         adopted: dict[str, pytest.Item] = {}
         for nodeid in nodeids:
-            if any(_within(nodeid, collector) for collector in needy):
+            # pytest collects nothing at all if a test named on the command line is among the needy.
+            if not session.items or any(_within(nodeid, collector) for collector in needy):
                 file, _, name = nodeid.partition("::")
                 path = self._config.rootpath / file
                 adopted[nodeid] = ClassicItem.from_parent(
@@ -136,6 +137,8 @@ class Routing:
         outer, contexts = evidence.take(), list(history.histories)
         yield
         self._made[fixturedef] = [each for each in history.histories if each not in contexts]
+        for context in self._made[fixturedef]:
+            context.owned = True
         found = evidence.take()
         key = (fixturedef.argname, fixturedef.baseid)
         if fixturedef.scope != "function" and (found.need or found.doubt or found.refusal):
@@ -165,6 +168,8 @@ class Routing:
         for collector, found in self._collectors:
             if _within(item.nodeid, collector):
                 attempt.evidence.add(found)
+        if isinstance(item, ClassicItem):
+            attempt.evidence.need = attempt.evidence.need or "collecting another of the tests named"
         need = self._memory.recall(item.nodeid)
         if need and run.classic_obstacle(need) is None:
             attempt.evidence.need, attempt.remembered = need, True
