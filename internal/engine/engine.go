@@ -144,7 +144,11 @@ func (s *Session) Execute(ctx context.Context, message *pb.Plan) (_ *Result, err
 
 func (r *request) result(schema *types.Type, answer *execute.Result) *Result {
 	result := &Result{Schema: schema.Proto(), Unordered: !answer.Promised || answer.Chosen, OrderGuessed: !answer.Ordered}
-	batches := slices.Collect(slices.Chunk(answer.Rows(), batchRows))
+	// A batch never spans partitions. That shows in toPandas, which picks a nested field's type batch by batch.
+	var batches [][]types.Row
+	for _, partition := range answer.Partitions {
+		batches = slices.AppendSeq(batches, slices.Chunk(partition, batchRows))
+	}
 	if len(batches) == 0 {
 		batches = append(batches, nil)
 	}

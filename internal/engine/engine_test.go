@@ -18,6 +18,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/formats"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
+	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
 func numbers(end int64) *pb.Relation {
@@ -60,12 +61,12 @@ func outcome(t testing.TB, session *engine.Session, message *pb.Plan) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var text strings.Builder
+	var rows []types.Row
 	for _, batch := range result.Batches {
-		_, rows := formats.DecodeArrow(batch.Data, plan.MaxCells)
-		fmt.Fprint(&text, rows)
+		_, more := formats.DecodeArrow(batch.Data, plan.MaxCells)
+		rows = append(rows, more...)
 	}
-	return text.String()
+	return fmt.Sprint(rows)
 }
 
 func expect(t *testing.T, session *engine.Session, root *pb.Relation, want string) {
@@ -228,7 +229,7 @@ func TestValueThatDependsOnARaceIsDeclined(t *testing.T) {
 	session := engine.NewSession()
 	session.Configure(map[string]string{"spark.sql.shuffle.partitions": "2"})
 	for name, columns := range map[string][]string{"facts": {"id % 2 AS k", "id * 19.99D + 0.1D AS price"}, "names": {"id AS k"}} {
-		data, err := session.Execute(t.Context(), connect.Query(selecting(numbers(14), columns...)))
+		data, err := session.Execute(t.Context(), connect.Query(query("SELECT /*+ COALESCE(1) */ "+strings.Join(columns, ", ")+" FROM range(14)")))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -40,7 +40,5 @@ func TestWritingACachedInput(t *testing.T) {
 			t.Fatalf("writing to %s: %v", path, err)
 		}
 	}
-	if rows := must(session.Execute(t.Context(), connect.Query(cached()))).Batches[0].Rows; rows != 3 {
-		t.Errorf("the table has %d rows, want 3", rows)
-	}
+	expect(t, session, selecting(cached(), "count(*)"), "[[3]]")
 }

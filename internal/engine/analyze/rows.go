@@ -132,7 +132,15 @@ func (a *Analyzer) sample(sample *pb.Sample) *Frame {
 	if valid := 0 <= lower && lower < upper && upper <= 1; !valid || sample.GetWithReplacement() || sample.Seed == nil {
 		panic(fault.Declined("a sample with replacement, odd bounds or no seed"))
 	}
-	node, draws := settled(input.Node, []*expr.Expr{a.call("rand", expr.Literal(sample.GetSeed(), types.Long))})
+	node := input.Node
+	if sample.GetDeterministicOrder() { // for randomSplit, whose samples must see the same rows in the same order
+		keys, others := plan.Split(node.Columns, func(column *expr.Expr) bool { return column.Type.IsOrderable() })
+		if len(keys) == 0 || len(others) > 0 {
+			panic(fault.Declined("randomSplit of rows that cannot be sorted"))
+		}
+		node = plan.New(plan.Sort{Directions: slices.Repeat([]expr.Direction{expr.Ascending}, len(keys))}, keys, nil, node)
+	}
+	node, draws := settled(node, []*expr.Expr{a.call("rand", expr.Literal(sample.GetSeed(), types.Long))})
 	node = plan.New(plan.Project{Late: true}, node.Exprs, node.Defines, node.Input())
 	node = plan.Where(node, a.call(">=", draws[0], expr.Literal(lower, types.Double)), a.call("<", draws[0], expr.Literal(upper, types.Double)))
 	return input.then(plan.Select(node, input.Node.Columns))

@@ -55,7 +55,7 @@ var understood = map[protoreflect.Name]string{
 	"Limit":                   "input limit",
 	"Offset":                  "input offset",
 	"Tail":                    "input limit",
-	"Sample":                  "input lower_bound upper_bound with_replacement seed",
+	"Sample":                  "input lower_bound upper_bound with_replacement seed deterministic_order",
 	"Repartition":             "input num_partitions shuffle",
 	"RepartitionByExpression": "input partition_exprs num_partitions",
 	"ShowString":              "input num_rows truncate vertical",
