@@ -4,7 +4,6 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
