@@ -35,6 +35,7 @@ func (r *request) catalog(message *pb.Catalog) *Result {
 	case *pb.Catalog_ClearCache:
 		r.mu.Lock()
 		clear(r.caches)
+		clear(r.persisted)
 		r.mu.Unlock()
 		return r.result(types.StructOf(), &execute.Result{Ordered: true, Promised: true})
 	}
@@ -72,7 +73,7 @@ func (r *request) dropView(name string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if view := r.views[name]; view != nil {
-		delete(r.caches, view.Node)
+		r.dropCache(view.Node)
 	}
 	delete(r.views, name)
 	return true

@@ -34,22 +34,30 @@ func (r *request) checkpoint(command *pb.CheckpointCommand) *Result {
 	switch {
 	case err != nil && command.GetEager():
 		panic(err)
-	case err != nil || !command.GetEager() && frame.Node.Any(plan.Is[plan.Scan]):
+	case err != nil || !command.GetEager() && frame.Node.Anywhere(plan.Is[plan.Scan]):
 		panic(fault.Declined("a lazy checkpoint that fails or reads files"))
 	case len(answer.Partitions) > maxCheckpointPartitions || len(node.Columns) == 0:
 		panic(fault.Declined("a checkpoint of no columns, or of more than %d partitions", maxCheckpointPartitions))
 	}
-	partitions := answer.Partitions
-	if len(partitions) == 0 {
-		partitions = [][]types.Row{nil}
-	}
-	var relation *pb.Relation
-	for _, rows := range partitions {
-		data := &pb.LocalRelation{Data: formats.EncodeArrow(node.Schema(), rows, "UTC"), Schema: proto.String(string(node.Schema().JSON()))}
-		relation = connect.Chain(relation, connect.Slice(&pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: data}}, 1))
-	}
+	relation := inline(node.Schema(), answer.Partitions)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pinned[relation] = outcome[*analyze.Frame]{value: frame.Detached(node)}
 	return &Result{Checkpoint: relation}
+}
+
+// inline returns a relation that holds rows, partition by partition.
+func inline(schema *types.Type, partitions [][]types.Row) (relation *pb.Relation) {
+	if len(partitions) == 0 {
+		partitions = [][]types.Row{nil}
+	}
+	for _, rows := range partitions {
+		relation = connect.Chain(relation, connect.Slice(localRelation(schema, rows), 1))
+	}
+	return relation
+}
+
+func localRelation(schema *types.Type, rows []types.Row) *pb.Relation {
+	data := &pb.LocalRelation{Data: formats.EncodeArrow(schema, rows, "UTC"), Schema: proto.String(string(schema.JSON()))}
+	return &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: data}}
 }

@@ -25,21 +25,14 @@ func (r *request) command(command *pb.Command) *Result {
 	case *pb.Command_CheckpointCommand:
 		return r.checkpoint(c.CheckpointCommand)
 	default:
-		r.outdateCachedFiles()
 		panic(analyze.DeclineKind("the command", command))
 	}
-	return &Result{}
+	return &Result{Listings: r.analyzer.Listings}
 }
 
 // sql analyzes a query, and gives it back for the client to build on.
 func (r *request) sql(query *pb.Relation) *Result {
-	isQuery := false
-	defer func() {
-		if !isQuery {
-			r.outdateCachedFiles() // it may be a command that writes
-		}
-	}()
-	isQuery = r.analyzer.Relation(query) != nil
+	r.analyzer.Relation(query)
 	return &Result{Relation: query}
 }
 

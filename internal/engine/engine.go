@@ -19,6 +19,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/execute"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/formats"
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/engine/optimize"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -27,13 +28,15 @@ import (
 // Session holds one client session's settings, temporary views and cached
 // frames. It is safe for concurrent use. It never changes a message.
 type Session struct {
-	mu       sync.Mutex
-	settings outcome[*conf.Settings]
-	pinned   map[*pb.Relation]outcome[*analyze.Frame]
-	byID     map[int64]*pb.Relation
-	views    map[string]*analyze.Frame // by lower-case name
-	caches   map[*plan.Node]*cache
-	resent   map[int64]resent // by plan id
+	mu        sync.Mutex
+	settings  outcome[*conf.Settings]
+	pinned    map[*pb.Relation]outcome[*analyze.Frame]
+	byID      map[int64]*pb.Relation
+	views     map[string]*analyze.Frame // by lower-case name
+	caches    map[*plan.Node]*cache
+	persisted map[*pb.Relation]*plan.Node // the keys of caches
+	listings  map[*pb.Relation]Listings   // of pinned relations
+	resent    map[int64]resent            // by plan id
 }
 
 // outcome is a value, or the decline that stands in its place.
@@ -57,11 +60,13 @@ func (o outcome[T]) get() T {
 // NewSession returns a session with Spark's default settings.
 func NewSession() *Session {
 	s := &Session{
-		pinned: map[*pb.Relation]outcome[*analyze.Frame]{},
-		byID:   map[int64]*pb.Relation{},
-		views:  map[string]*analyze.Frame{},
-		caches: map[*plan.Node]*cache{},
-		resent: map[int64]resent{},
+		pinned:    map[*pb.Relation]outcome[*analyze.Frame]{},
+		byID:      map[int64]*pb.Relation{},
+		views:     map[string]*analyze.Frame{},
+		caches:    map[*plan.Node]*cache{},
+		persisted: map[*pb.Relation]*plan.Node{},
+		listings:  map[*pb.Relation]Listings{},
+		resent:    map[int64]resent{},
 	}
 	s.Configure(nil)
 	return s
@@ -83,11 +88,17 @@ func (s *Session) Configure(explicit map[string]string) {
 // settings and files of this moment, as a classic DataFrame does. A decline is
 // pinned too.
 func (s *Session) Pin(ctx context.Context, relation *pb.Relation) (*pb.DataType, error) {
-	frame := attempt(func() *analyze.Frame { return s.begin(ctx).analyzer.Relation(relation) })
+	var listings Listings
+	frame := attempt(func() *analyze.Frame {
+		analyzer := s.begin(ctx).analyzer
+		listings = analyzer.Listings
+		return analyzer.Relation(relation)
+	})
 	if _, declined := frame.err.(*fault.Decline); frame.err == nil || declined { //nolint:errorlint // Catch wraps nothing
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.pinned[relation], s.byID[relation.GetCommon().GetPlanId()] = frame, relation
+		s.listings[relation] = listings
 	}
 	if frame.err != nil {
 		return nil, frame.err
@@ -95,11 +106,22 @@ func (s *Session) Pin(ctx context.Context, relation *pb.Relation) (*pb.DataType,
 	return frame.value.Node.Schema().Proto(), nil
 }
 
+// Listings holds the files that were found for each reader in a relation.
+type Listings = map[*pb.Read_DataSource]*files.Listing
+
+// Listings returns what was listed when a relation was pinned.
+func (s *Session) Listings(relation *pb.Relation) Listings {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listings[relation]
+}
+
 // Unpin forgets a pinned relation. Plans pinned on top of it stay valid.
 func (s *Session) Unpin(relation *pb.Relation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.pinned, relation)
+	delete(s.listings, relation)
 	if id := relation.GetCommon().GetPlanId(); s.byID[id] == relation {
 		delete(s.byID, id)
 	}
@@ -118,6 +140,10 @@ type Result struct {
 	Relation *pb.Relation
 	// Checkpoint is set for a checkpoint: inline data that stands for it, pinned.
 	Checkpoint *pb.Relation
+	// Written is the absolute path of the folder that a command has written, if any.
+	Written string
+	// Listings is set for a new view.
+	Listings Listings
 }
 
 // Batch is one Arrow IPC stream.
@@ -181,7 +207,10 @@ func (r *request) optimize(root *plan.Node) *plan.Node {
 	caches := maps.Clone(r.caches)
 	r.mu.Unlock()
 	return optimize.Optimize(root, optimize.Query{Settings: r.settings, Now: r.now, Cached: func(node *plan.Node) *plan.Cache {
-		return caches[node].usable()
+		if entry := caches[node]; entry != nil {
+			return entry.Cache
+		}
+		return nil
 	}})
 }
 

@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/analyze"
 	"github.com/sparkproof/sparkproof/internal/engine/execute"
-	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
@@ -21,10 +18,6 @@ var saveModes = map[pb.WriteOperation_SaveMode]files.Mode{
 }
 
 func (r *request) write(write *pb.WriteOperation) *Result {
-	// Until the path is known, a decline may lead Spark to write anywhere.
-	affected := func(*files.Table) bool { return true }
-	defer func() { r.outdateCaches(affected) }()
-
 	analyze.Understood(write)
 	mode, known := saveModes[write.GetMode()]
 	if !known {
@@ -39,10 +32,12 @@ func (r *request) write(write *pb.WriteOperation) *Result {
 		Format: write.GetSource(), Path: write.GetPath(), Mode: mode, PartitionBy: write.GetPartitioningColumns(), Options: write.GetOptions(),
 	}, root.Schema())
 	if output == nil {
-		affected = func(*files.Table) bool { return false }
 		return &Result{}
 	}
-	affected = output.Changes
+	// Spark then lists the files again for every frame that shares the cache's listing.
+	if r.cachesRead(output.Changes) {
+		panic(fault.Declined("a write to files that a cached frame reads"))
+	}
 	if reads(query, output.Destroys) {
 		panic(fault.Declined("overwriting files that the same query reads"))
 	}
@@ -52,7 +47,7 @@ func (r *request) write(write *pb.WriteOperation) *Result {
 		panic(failingWrite())
 	}
 	output.Commit(answer.Partitions)
-	return &Result{Unordered: !answer.Placed || answer.Chosen}
+	return &Result{Unordered: !answer.Placed || answer.Chosen, Written: output.Path()}
 }
 
 // failingWrite declines because Spark has made or emptied the folder by the time that it fails.
@@ -60,18 +55,9 @@ func failingWrite() *fault.Decline { return fault.Declined("a write whose query 
 
 // reads reports whether running a plan reads a table of files that passes a test.
 func reads(root *plan.Node, test func(*files.Table) bool) bool {
-	inSubquery := func(e *expr.Expr) bool {
-		s := plan.SubqueryOf(e)
-		return s != nil && slices.ContainsFunc(append([]*plan.Node{s.Base}, s.Steps...), func(n *plan.Node) bool { return reads(n, test) })
-	}
-	return root.Any(func(node *plan.Node) bool {
-		switch op := node.Op.(type) {
-		case plan.Scan:
-			source, ok := op.Source.(*analyze.FileSource)
-			return !ok || test(source.Table)
-		case plan.Cached:
-			return op.Cache.Result.Load() == nil && reads(op.Cache.Plan, test)
-		}
-		return slices.ContainsFunc(node.Exprs, func(e *expr.Expr) bool { return e.Any(inSubquery) })
+	return root.Anywhere(func(node *plan.Node) bool {
+		scan, isScan := node.Op.(plan.Scan)
+		source, isFiles := scan.Source.(*analyze.FileSource)
+		return isScan && (!isFiles || test(source.Table))
 	})
 }

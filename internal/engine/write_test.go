@@ -9,8 +9,8 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
 
-// A cache cannot be recorded, so this follows Spark's rule: an overwrite deletes
-// its path first, and only a cache that is already filled survives that.
+// A cache cannot be recorded, so this follows Spark's rule: a write refreshes
+// the caches of its path, which the engine leaves to Spark.
 func TestWritingACachedInput(t *testing.T) {
 	session := engine.NewSession()
 	session.Configure(map[string]string{"sparkproof.classic": "true", "sparkproof.cwd": t.TempDir()})
@@ -30,14 +30,15 @@ func TestWritingACachedInput(t *testing.T) {
 	}
 	must(0, overwrite("t", &pb.Relation{RelType: &pb.Relation_Range{Range: &pb.Range{End: 3, Step: 1}}}))
 
-	if _, declined := errors.AsType[*fault.Decline](overwrite("t", cached())); !declined {
-		t.Error("an empty cache was written over its own files")
-	}
 	frame := cached()
-	for _, path := range []string{"a", "b", "t"} {
-		if err := overwrite(path, frame); err != nil {
-			t.Fatalf("writing to %s: %v", path, err)
+	for _, path := range []string{"a", "b"} {
+		if _, declined := errors.AsType[*fault.Decline](overwrite("t", frame)); !declined {
+			t.Error("a cache was written over its own files")
 		}
+		if filled := session.CachedRows(frame) != nil; filled != (path == "b") {
+			t.Errorf("before the write to %s, the cache is filled: %t", path, filled)
+		}
+		must(0, overwrite(path, frame))
 	}
-	expect(t, session, selecting(cached(), "count(*)"), "[[3]]")
+	expect(t, session, selecting(must(session.CachedRows(frame)()), "count(*)"), "[[3]]")
 }

@@ -75,7 +75,15 @@ func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err e
 	e := effectOf(connect.Query(root))
 	f.sparkOnly = cmp.Or(f.sparkOnly, e.reason, s.needsSpark(connect.Query(root), s.present()))
 	reason, err := s.tryEmbedded(f, "", func() (err error) {
-		schema, err = s.engine.Pin(ctx, root)
+		if schema, err = s.engine.Pin(ctx, root); err == nil {
+			f.listings = s.engine.Listings(root)
+			if s.hiddenByCache(f) {
+				f.sparkOnly = "files that have changed since they were cached"
+			}
+		}
+		if f.sparkOnly != "" {
+			return err
+		}
 		return cmp.Or(s.checkSchema(ctx, f, schema, err), err)
 	})
 	if reason != "" {

@@ -21,6 +21,10 @@ func (s *session) recordCaching(request *pb.AnalyzePlanRequest, f *frame) {
 	}}
 	if persist := request.GetPersist(); persist != nil {
 		e.persisted = f.part(persist.GetRelation())
+		mark := e.apply
+		e.apply = func(ctx context.Context, l *link) error {
+			return l.persist(ctx, e.persisted, func() error { return mark(ctx, l) })
+		}
 		s.record(e)
 		return
 	}
@@ -74,8 +78,17 @@ func (s *session) cedeCache(ctx context.Context, chosen func(*frame) bool) {
 // cedeFrame sends to Spark, which has cached a frame, all that reads it. The
 // engine would compute its rows afresh, and they might differ.
 func (s *session) cedeFrame(cached *frame) {
-	s.sharedCatalog().cached.Store(true)
+	c := s.sharedCatalog()
+	c.cached.Store(true)
 	known := map[*frame]bool{cached: true}
+	// When Spark refreshes a cache, it lists the files again for all that share them.
+	for _, ancestor := range cached.ancestors() {
+		for _, listing := range ancestor.listings {
+			c.mu.Lock()
+			known[ancestor], c.cachedFiles[listing] = true, true
+			c.mu.Unlock()
+		}
+	}
 	var reads func(*frame) bool
 	reads = func(f *frame) bool {
 		if _, ok := known[f]; !ok {

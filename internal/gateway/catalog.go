@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/settings"
 )
 
@@ -21,15 +22,16 @@ type catalog struct {
 	// engine has not seen, and cached that it may have cached or uncached some.
 	changed, cached atomic.Bool
 
-	mu       sync.Mutex
-	settings settings.Values
+	mu          sync.Mutex
+	settings    settings.Values
+	cachedFiles map[*files.Listing]bool // those that Spark's caches may hold
 
 	linked atomic.Bool // a session has asked for Spark
 	host   *host       // guarded by sparks.turn
 }
 
 func newCatalog() *catalog {
-	return &catalog{id: uuid.NewString(), sessions: 1, settings: settings.Values{}}
+	return &catalog{id: uuid.NewString(), sessions: 1, settings: settings.Values{}, cachedFiles: map[*files.Listing]bool{}}
 }
 
 // built returns the builder's settings, which must not be changed.

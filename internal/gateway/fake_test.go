@@ -118,6 +118,10 @@ func (e *fakeEngine) Unpin(relation *pb.Relation) {
 	delete(e.pinned, relation)
 }
 
+func (*fakeEngine) Listings(*pb.Relation) engine.Listings { return nil }
+
+func (*fakeEngine) CachedRows(*pb.Relation) func() (*pb.Relation, error) { return nil }
+
 func (e *fakeEngine) Forget(view string) {
 	e.Lock()
 	defer e.Unlock()

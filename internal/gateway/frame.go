@@ -10,6 +10,7 @@ import (
 
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
+	"github.com/sparkproof/sparkproof/internal/engine"
 	"github.com/sparkproof/sparkproof/internal/spark"
 )
 
@@ -23,10 +24,11 @@ const (
 // DataFrame's frame kept, and builds on it by reference; any other lasts for
 // its request.
 type frame struct {
-	message proto.Message // the whole plan, with the inputs' own messages inside it
-	state   *state
-	inputs  map[*pb.Relation]*frame
-	words   words // the names that it may use, not counting its inputs
+	message  proto.Message // the whole plan, with the inputs' own messages inside it
+	state    *state
+	inputs   map[*pb.Relation]*frame
+	words    words           // the names that it may use, not counting its inputs
+	listings engine.Listings // the files that the engine found for it, not counting its inputs
 
 	// These count its inputs too.
 	depth     int
@@ -233,7 +235,7 @@ func (f *frame) part(relation *pb.Relation) *frame {
 		st.views = nil // or each view would keep alive the one that it replaced
 	}
 	return &frame{
-		message: relation, state: &st, inputs: f.inputs, words: f.words,
+		message: relation, state: &st, inputs: f.inputs, words: f.words, listings: f.listings,
 		depth: f.depth, sparkOnly: f.sparkOnly, named: f.named, reads: f.reads, shuffled: f.shuffled, gathered: f.gathered,
 	}
 }

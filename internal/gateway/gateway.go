@@ -75,6 +75,8 @@ type embedded interface {
 	Analyze(context.Context, *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error)
 	Execute(context.Context, *pb.Plan) (*engine.Result, error)
 	Forget(view string)
+	Listings(*pb.Relation) engine.Listings
+	CachedRows(*pb.Relation) func() (*pb.Relation, error)
 }
 
 // Start listens and returns. It starts no JVM and no Python.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
-	"github.com/sparkproof/sparkproof/internal/spark"
+	"github.com/sparkproof/sparkproof/internal/engine"
 )
 
 // entry is something that a session has done without Spark, other than to its
@@ -84,14 +84,13 @@ func (s *session) recordFunction(plan *pb.Plan, name string) {
 }
 
 // recordEmbedded notes what a plan that the engine has run did to the session.
-func (s *session) recordEmbedded(plan *pb.Plan, f *frame) {
+func (s *session) recordEmbedded(plan *pb.Plan, f *frame, result *engine.Result) {
+	f.listings = result.Listings
 	if create := plan.GetCommand().GetCreateDataframeView(); create != nil {
 		v := &view{name: create.GetName(), frame: f.part(create.GetInput()), embedded: true}
 		s.changeViews(func(views map[string]*view) { views[f.state.viewKey(v.name)] = v })
 	}
-	if write := plan.GetCommand().GetWriteOperation(); write != nil {
-		s.recordWrite(spark.Absolute(f.state.settings[cwdKey], write.GetPath()))
-	}
+	s.recordWrite(result.Written)
 	switch operation := plan.GetRoot().GetCatalog().GetCatType().(type) {
 	case *pb.Catalog_DropTempView:
 		key := f.state.viewKey(operation.DropTempView.GetViewName())

@@ -32,6 +32,19 @@ func (l *link) lower(ctx context.Context, f *frame, st *state) (proto.Message, e
 				}
 				return lowered[input], err
 			}
+			source := message.GetRead().GetDataSource()
+			if listing := f.listings[source]; listing != nil && listing.Changed() {
+				options := map[string]string{}
+				maps.Copy(options, source.GetOptions())
+				if paths := source.GetPaths(); len(paths) == 1 { // as Spark's reader does, or caches would not match
+					options["path"] = paths[0]
+				}
+				listed, err := l.ReadListed(listing, mapPathOptions(options, absolute))
+				if err == nil {
+					listed.Common = message.GetCommon()
+				}
+				return listed, err
+			}
 			if data, slices, ok := connect.Sliced(message); ok {
 				return l.slice(ctx, f, message, data, slices)
 			}

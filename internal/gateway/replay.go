@@ -39,7 +39,21 @@ func (l *link) catchUp(ctx context.Context) error {
 	if err := l.reach(ctx, st, nil); err != nil {
 		return err
 	}
-	return l.replay(ctx, func(*entry) bool { return true })
+	if err := l.replay(ctx, func(*entry) bool { return true }); err != nil {
+		return err
+	}
+	// Two caches of the same files could be filled at different times.
+	l.owner.cedeCache(ctx, func(f *frame) bool { return len(f.allListings()) > 0 && l.hasPersisted(f) })
+	return nil
+}
+
+func (l *link) hasPersisted(f *frame) bool {
+	for e, done := range l.replayed {
+		if done && e.persisted == f {
+			return true
+		}
+	}
+	return false
 }
 
 // translate returns a frame's message as Spark is to get it, and leaves the

@@ -98,7 +98,7 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 			s.recordFunction(plan, function.GetFunctionName())
 			result = &engine.Result{}
 		} else if result, err = s.executeChecked(ctx, plan, f); err == nil {
-			s.recordEmbedded(plan, f)
+			s.recordEmbedded(plan, f, result)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkConf;
@@ -26,6 +27,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.classic.Dataset;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.connect.planner.SparkConnectPlanner;
@@ -33,6 +35,16 @@ import org.apache.spark.sql.connect.plugin.RelationPlugin;
 import org.apache.spark.sql.connect.service.SessionHolder;
 import org.apache.spark.sql.connect.service.SessionKey;
 import org.apache.spark.sql.connect.service.SparkConnectService$;
+import org.apache.spark.sql.execution.CachedData;
+import org.apache.spark.sql.execution.columnar.CachedRDDBuilder;
+import org.apache.spark.sql.execution.datasources.DataSource;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.FileStatusCache;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
 import org.sparkproject.connect.protobuf.Any;
 import org.sparkproject.connect.protobuf.CodedInputStream;
 import scala.Option;
@@ -102,7 +114,14 @@ public class Host implements RelationPlugin {
       if (request.getName().equals("slice")) {
         return Optional.of(slice(planner, request.getInput(), args));
       }
-      manage(request.getName(), args);
+      if (request.getName().equals("listed")) {
+        return Optional.of(listed(planner.sessionHolder().session(), args));
+      }
+      if (request.getName().equals("plant")) {
+        plant(planner, request.getInput().getSetOp().getLeftInput(), request.getInput().getSetOp().getRightInput());
+      } else {
+        manage(request.getName(), args);
+      }
       return Optional.of(new OneRowRelation());
     } catch (Throwable failure) {
       // Spark's errors are checked exceptions to Java, and must reach the client unwrapped.
@@ -172,6 +191,69 @@ public class Host implements RelationPlugin {
   public static class Flatten implements FlatMapFunction {
     public Iterator call(Object slice) {
       return ((List) slice).iterator();
+    }
+  }
+
+  /**
+   * Reads files that were listed earlier, from: format, data schema, the user's schema, a count of
+   * options and their pairs, a count of roots and their paths, then root, path, size and time for
+   * each file.
+   */
+  private static LogicalPlan listed(SparkSession session, String[] args) throws Exception {
+    int at = 3;
+    scala.collection.immutable.Map options = scala.collection.immutable.Map$.MODULE$.empty();
+    for (int n = Integer.parseInt(args[at++]); n > 0; n--, at += 2) {
+      options = (scala.collection.immutable.Map) options.updated(args[at], args[at + 1]);
+    }
+    options = CaseInsensitiveMap$.MODULE$.apply(options);
+    Listing listing = new Listing();
+    List roots = new ArrayList();
+    for (int n = Integer.parseInt(args[at++]); n > 0; n--) {
+      Path root = new Path("file", null, args[at++]);
+      roots.add(root);
+      listing.files.put(root, new ArrayList());
+    }
+    for (; at < args.length; at += 4) {
+      Path path = new Path("file", null, args[at + 1]);
+      FileStatus file = new FileStatus(Long.parseLong(args[at + 2]), false, 1, 32L << 20, Long.parseLong(args[at + 3]), path);
+      ((List) listing.files.get(roots.get(Integer.parseInt(args[at])))).add(file);
+    }
+    Option given = Option.apply(args[2].isEmpty() ? null : DataType.fromJson(args[2]));
+    InMemoryFileIndex index = new InMemoryFileIndex(
+        session, CollectionConverters.asScala(roots).toList(), options, given, listing, Option.empty(), Option.empty());
+    Object format = DataSource.lookupDataSource(args[0], session.sessionState().conf()).newInstance();
+    if (format instanceof FileDataSourceV2) {
+      format = ((FileDataSourceV2) format).fallbackFileFormat().newInstance();
+    }
+    HadoopFsRelation relation = new HadoopFsRelation(
+        index, index.partitionSchema(), (StructType) DataType.fromJson(args[1]), Option.empty(), (FileFormat) format, options, session);
+    return ((Dataset) session.baseRelationToDataFrame(relation)).logicalPlan();
+  }
+
+  /** Answers for the file system until Spark refreshes the index. */
+  public static class Listing extends FileStatusCache {
+    final Map files = new HashMap(); // root to a list of FileStatus
+
+    public Option getLeafFiles(Path root) {
+      List found = (List) files.get(root);
+      return Option.apply(found == null ? null : found.toArray(new FileStatus[0]));
+    }
+
+    public void putLeafFiles(Path root, FileStatus[] found) {}
+
+    public void invalidateAll() {
+      files.clear();
+    }
+  }
+
+  /** Has an empty cache fill itself from other rows. A refresh plans it anew, from its own frame. */
+  private static void plant(SparkConnectPlanner planner, Relation persisted, Relation rows) throws Exception {
+    SparkSession session = planner.sessionHolder().session();
+    Option found = session.sharedState().cacheManager().lookupCachedData(Dataset.ofRows(session, planner.transformRelation(persisted)));
+    CachedRDDBuilder cache = ((CachedData) found.get()).cachedRepresentation().cacheBuilder();
+    if (!cache.isCachedColumnBuffersLoaded()) {
+      cache.clearCache(true);
+      declared(cache, "cachedPlan").set(cache, Dataset.ofRows(session, planner.transformRelation(rows)).queryExecution().executedPlan());
     }
   }
 
@@ -262,10 +344,14 @@ public class Host implements RelationPlugin {
   }
 
   private static Object field(Object owner, String name) throws Exception {
+    return declared(owner, name).get(owner);
+  }
+
+  private static Field declared(Object owner, String name) throws Exception {
     for (Field field : owner.getClass().getDeclaredFields()) {
       if (field.getName().equals(name) || field.getName().endsWith("$$" + name)) {
         field.setAccessible(true);
-        return field.get(owner);
+        return field;
       }
     }
     throw new NoSuchFieldException(name);

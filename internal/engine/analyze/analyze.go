@@ -10,6 +10,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/engine/parse"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
@@ -29,6 +30,9 @@ type Session interface {
 
 // Analyzer resolves the relations of one request.
 type Analyzer struct {
+	// Listings gains the files of each reader that is resolved.
+	Listings map[*pb.Read_DataSource]*files.Listing
+
 	session  Session
 	settings *conf.Settings
 	// A client repeats a relation wherever it uses it. Resolving each plan id
@@ -50,7 +54,7 @@ const MaxDepth = 5000
 
 // New returns an analyzer.
 func New(session Session, settings *conf.Settings) *Analyzer {
-	return &Analyzer{session: session, settings: settings, byID: map[int64]resolved{}}
+	return &Analyzer{session: session, settings: settings, byID: map[int64]resolved{}, Listings: map[*pb.Read_DataSource]*files.Listing{}}
 }
 
 // Relation resolves a relation.

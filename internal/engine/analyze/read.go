@@ -28,6 +28,12 @@ func (a *Analyzer) files(source *pb.Read_DataSource) *Frame {
 		}
 	}
 	table := files.Open(a.settings, source.GetFormat(), source.GetPaths(), source.GetOptions(), schema)
+	a.Listings[source] = table.Listing
+	return Scan(table)
+}
+
+// Scan returns the frame that reads a table of files.
+func Scan(table *files.Table) *Frame {
 	columns := plan.Columns(table.Schema)
 	s := &FileSource{table, plan.LayoutOf(columns), plan.NewColumn(types.Field{Type: types.String})}
 	s.places[s.fileName.ID] = files.FileName

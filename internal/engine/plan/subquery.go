@@ -68,3 +68,18 @@ func (n *Node) HasSubquery() bool { return slices.ContainsFunc(n.Exprs, HasSubqu
 
 // Given stands for the rows of a subquery's base that match an outer row.
 type Given struct{ op }
+
+// Anywhere is like [Node.Any], but looks at all that running n may run: its
+// subqueries too, and the plans of caches that are still empty.
+func (n *Node) Anywhere(test func(*Node) bool) bool {
+	inSubquery := func(e *expr.Expr) bool {
+		s := SubqueryOf(e)
+		return s != nil && (s.Base.Anywhere(test) || slices.ContainsFunc(s.Steps, func(step *Node) bool { return step.Anywhere(test) }))
+	}
+	return n.Any(func(node *Node) bool {
+		if op, ok := node.Op.(Cached); ok && op.Cache.Result.Load() == nil && op.Cache.Plan.Anywhere(test) {
+			return true
+		}
+		return test(node) || slices.ContainsFunc(node.Exprs, func(e *expr.Expr) bool { return e.Any(inSubquery) })
+	})
+}

@@ -142,13 +142,13 @@ func hidden(name string) bool {
 	return strings.HasPrefix(name, "_") && !strings.Contains(name, "=") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_")
 }
 
-// listing collects the files under some roots.
-type listing struct {
+// walk collects the files under some roots.
+type walk struct {
 	files []*file
 	seen  map[string]bool
 }
 
-func (l *listing) add(path string, depth int) {
+func (l *walk) add(path string, depth int) {
 	info := must(os.Stat(path))
 	switch {
 	case strings.Contains(path, ":") || !info.IsDir() && !info.Mode().IsRegular():

@@ -54,11 +54,11 @@ func lookup(name string, given map[string]string) (format, *option.Set) {
 // Table is a set of files, listed once, and their schema.
 type Table struct {
 	// Schema has the data columns and then the partition columns.
-	Schema *types.Type
+	Schema  *types.Type
+	Listing *Listing
 
 	settings   *conf.Settings
 	newReader  func() reader // a reader is for one goroutine
-	roots      []string
 	files      []*file
 	data       *types.Type   // what the files hold
 	partitions []types.Field // what their folders say
@@ -72,7 +72,7 @@ func Open(settings *conf.Settings, formatName string, paths []string, given map[
 		return format.newReader(settings, options)
 	}}
 	reader := format.newReader(settings, options)
-	t.list(paths, options, schema)
+	t.list(formatName, paths, options, schema)
 
 	if schema != nil {
 		t.data = types.StructOf(slices.DeleteFunc(slices.Clone(schema.Fields), func(f types.Field) bool { return indexOf(t.partitions, f.Name) >= 0 })...)
@@ -83,6 +83,7 @@ func Open(settings *conf.Settings, formatName string, paths []string, given map[
 	checkDistinctDeeply(t.data)
 	checkDistinct(t.partitions)
 	format.check(t.data)
+	t.Listing.Data, t.Listing.Given = t.data, schema
 
 	columns := slices.Clone(t.data.Fields)
 	for _, column := range t.partitions {
@@ -99,7 +100,7 @@ func Open(settings *conf.Settings, formatName string, paths []string, given map[
 	return t
 }
 
-func (t *Table) list(paths []string, options *option.Set, schema *types.Type) {
+func (t *Table) list(format string, paths []string, options *option.Set, schema *types.Type) {
 	if path, ok := options.Lookup("path"); ok && len(paths) > 0 {
 		panic(options.Decline("path"))
 	} else if ok {
@@ -109,12 +110,14 @@ func (t *Table) list(paths []string, options *option.Set, schema *types.Type) {
 	filter, recursive := expandGlob(options.String("pathGlobFilter", "*")), options.Bool("recursiveFileLookup", false)
 	options.Close()
 
-	found, named, bases := listing{seen: map[string]bool{}}, map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		t.roots = append(t.roots, roots(localPath(t.settings, path))...)
+	absolute := make([]string, len(paths))
+	for i, path := range paths {
+		absolute[i] = localPath(t.settings, path)
 	}
-	for _, root := range t.roots {
-		found.add(root, 0)
+	var found []*file
+	t.Listing, found = newListing(format, absolute)
+	named, bases := map[string]bool{}, map[string]bool{}
+	for _, root := range t.Listing.Roots {
 		if named[root] = true; must(os.Stat(root)).IsDir() {
 			bases[root] = true
 		} else if !hidden(filepath.Base(root)) {
@@ -123,14 +126,14 @@ func (t *Table) list(paths []string, options *option.Set, schema *types.Type) {
 	}
 	if hasBase {
 		base = localPath(t.settings, base)
-		if bases = map[string]bool{base: true}; !must(os.Stat(base)).IsDir() || slices.ContainsFunc(t.roots, func(root string) bool { return !within(root, base) }) {
+		if bases = map[string]bool{base: true}; !must(os.Stat(base)).IsDir() || slices.ContainsFunc(t.Listing.Roots, func(root string) bool { return !within(root, base) }) {
 			panic(options.Decline("basePath"))
 		}
 	}
 	if !recursive {
-		t.partitions = discover(t.settings, found.files, bases, schema)
+		t.partitions = discover(t.settings, found, bases, schema)
 	}
-	t.files = slices.DeleteFunc(found.files, func(f *file) bool {
+	t.files = slices.DeleteFunc(found, func(f *file) bool {
 		buried := !recursive && t.partitions == nil && !named[f.path] && !named[filepath.Dir(f.path)]
 		return buried || !matchesGlob(filter, filepath.Base(f.path))
 	})

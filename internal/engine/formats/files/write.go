@@ -153,7 +153,7 @@ func (o *Output) splitColumns() *types.Type {
 // Changes reports whether the write may add or remove files at a table's paths.
 func (o *Output) Changes(t *Table) bool {
 	target := resolved(o.path)
-	return o.Destroys(t) || slices.ContainsFunc(t.roots, func(root string) bool { return within(resolved(root), target) || within(target, resolved(root)) })
+	return o.Destroys(t) || slices.ContainsFunc(t.Listing.Roots, func(root string) bool { return within(resolved(root), target) || within(target, resolved(root)) })
 }
 
 // Destroys reports whether Spark deletes some of a table's files before it runs the query.
@@ -226,3 +226,6 @@ func (o *Output) folder(row types.Row) string {
 	}
 	return filepath.Join(parts...)
 }
+
+// Path returns the absolute path of the folder that is written.
+func (o *Output) Path() string { return o.path }
