@@ -52,3 +52,13 @@ func Chain(first, second *pb.Relation) *pb.Relation {
 	union := &pb.SetOperation{LeftInput: first, RightInput: second, SetOpType: pb.SetOperation_SET_OP_TYPE_UNION, IsAll: new(true)}
 	return &pb.Relation{RelType: &pb.Relation_SetOp{SetOp: union}}
 }
+
+// SQL returns the relation of a query's text.
+func SQL(text string) *pb.Relation {
+	return &pb.Relation{RelType: &pb.Relation_Sql{Sql: &pb.SQL{Query: text}}}
+}
+
+// Statement returns the plan that runs a SQL statement.
+func Statement(text string) *pb.Plan {
+	return Run(&pb.Command{CommandType: &pb.Command_SqlCommand{SqlCommand: &pb.SqlCommand{Input: SQL(text)}}})
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/analyze"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/parse"
-	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
 var viewExists = fault.Condition{Class: fault.Analysis, Name: "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", SQLState: "42P07"}
@@ -30,8 +29,14 @@ func (r *request) command(command *pb.Command) *Result {
 	return &Result{Listings: r.analyzer.Listings}
 }
 
-// sql analyzes a query, and gives it back for the client to build on.
+// sql runs a statement, or else analyzes a query and gives it back for the client to build on.
 func (r *request) sql(query *pb.Relation) *Result {
+	if sql := query.GetSql(); sql != nil && len(sql.GetNamedArguments())+len(sql.GetPosArguments()) == 0 {
+		analyze.Understood(query)
+		if command := parse.ReadCommand(r.settings, sql.GetQuery()); command != nil {
+			return r.statement(command)
+		}
+	}
 	r.analyzer.Relation(query)
 	return &Result{Relation: query}
 }
@@ -41,17 +46,7 @@ func (r *request) createView(view *pb.CreateDataFrameViewCommand) {
 	if len(name) != 1 {
 		panic(fault.Declined("a temporary view with a qualified name"))
 	}
-	frame, key := r.analyzer.Relation(view.GetInput()), strings.ToLower(name[0])
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch old, exists := r.views[key]; {
-	case view.GetReplace():
-	case exists && old != nil:
-		panic(viewExists.New("There is already a temporary view %s.", types.Quote(name[0])))
-	case exists:
-		panic(fault.Declined("a view that Spark may hold"))
-	}
-	r.views[key] = frame
+	r.setView(name[0], view.GetReplace(), r.analyzer.Relation(view.GetInput()), nil)
 }
 
 // Forget drops a temporary view that Spark has created, replaced or dropped, so

@@ -9,12 +9,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/analyze"
+	"github.com/sparkproof/sparkproof/internal/engine/catalog"
 	"github.com/sparkproof/sparkproof/internal/engine/conf"
 	"github.com/sparkproof/sparkproof/internal/engine/execute"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
@@ -33,6 +33,10 @@ type Session struct {
 	pinned    map[*pb.Relation]outcome[*analyze.Frame]
 	byID      map[int64]*pb.Relation
 	views     map[string]*analyze.Frame // by lower-case name
+	texts     map[string]*TextView      // of those views that SQL has defined
+	spellings map[string]string         // of the views' names
+	shared    *catalog.Catalog
+	database  string // the current one
 	caches    map[*plan.Node]*cache
 	persisted map[*pb.Relation]*plan.Node // the keys of caches
 	listings  map[*pb.Relation]Listings   // of pinned relations
@@ -63,6 +67,10 @@ func NewSession() *Session {
 		pinned:    map[*pb.Relation]outcome[*analyze.Frame]{},
 		byID:      map[int64]*pb.Relation{},
 		views:     map[string]*analyze.Frame{},
+		texts:     map[string]*TextView{},
+		spellings: map[string]string{},
+		shared:    catalog.New(),
+		database:  catalog.Default,
 		caches:    map[*plan.Node]*cache{},
 		persisted: map[*pb.Relation]*plan.Node{},
 		listings:  map[*pb.Relation]Listings{},
@@ -77,6 +85,15 @@ func (s *Session) Configure(explicit map[string]string) {
 	settings := attempt(func() *conf.Settings { return conf.Read(explicit) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.adopt(settings)
+}
+
+// adopt takes settings, with the session's current database. It needs s.mu.
+func (s *Session) adopt(settings outcome[*conf.Settings]) {
+	if settings.err == nil {
+		settings.value = new(*settings.value)
+		settings.value.Database = s.database
+	}
 	// Expressions are equal only if they share their settings, so keep the old ones if they say the same.
 	if settings.err != nil || s.settings.value == nil || *settings.value != *s.settings.value {
 		s.settings = settings
@@ -144,6 +161,10 @@ type Result struct {
 	Written string
 	// Listings is set for a new view.
 	Listings Listings
+	// A statement sets View to the one that it has defined, DroppedView to the name,
+	// in backticks, of the one that it has dropped, and Database to the new current one.
+	View                  *TextView
+	DroppedView, Database string
 }
 
 // Batch is one Arrow IPC stream.
@@ -191,13 +212,16 @@ type request struct {
 	settings *conf.Settings
 	analyzer *analyze.Analyzer
 	now      time.Time
-	readView bool
+	tables   *catalog.Catalog
+
+	used      map[string]*analyze.Frame // the views that it has read
+	viewDepth int
 }
 
 func (s *Session) begin(ctx context.Context) *request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := &request{Session: s, ctx: ctx, settings: s.settings.get(), now: time.Now()}
+	r := &request{Session: s, ctx: ctx, settings: s.settings.get(), now: time.Now(), tables: s.shared, used: map[string]*analyze.Frame{}}
 	r.analyzer = analyze.New(r, r.settings)
 	return r
 }
@@ -240,12 +264,4 @@ func (r *request) PinnedID(id int64) *analyze.Frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.pinned[r.byID[id]].get()
-}
-
-// View implements [analyze.Session].
-func (r *request) View(name string) *analyze.Frame {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.readView = true
-	return r.views[strings.ToLower(name)]
 }

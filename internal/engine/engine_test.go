@@ -144,7 +144,7 @@ func TestPinnedFrameKeepsItsMoment(t *testing.T) {
 	session.Unpin(frame)
 	expect(t, session, frame, "CAST_INVALID_INPUT")
 	session.Forget("V")
-	expect(t, session, frame, "declined tables in the catalog")
+	expect(t, session, frame, "declined a view that Spark may hold")
 }
 
 func TestOrderThatIsNotPromisedIsReported(t *testing.T) {

@@ -22,13 +22,20 @@ type resent struct {
 // remember analyzes a relation, and knows it again for as long as it is cached.
 func (r *request) remember(relation *pb.Relation) *analyze.Frame {
 	frame := r.analyzer.Relation(relation)
-	if r.readView || relation.GetCommon() == nil {
-		panic(fault.Declined("caching a frame that reads a view, for a client without the shim"))
+	if len(r.used) > 0 || frame.Node.Anywhere(dependsOnDatabase) || relation.GetCommon() == nil {
+		panic(fault.Declined("caching a frame that reads a view or table, for a client without the shim"))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.resent, func(_ int64, old resent) bool { return r.caches[old.frame.Node] == nil })
+	maps.DeleteFunc(r.resent, func(_ int64, old resent) bool {
+		gone := r.caches[old.frame.Node] == nil
+		if gone {
+			delete(r.listings, old.relation)
+		}
+		return gone
+	})
 	r.resent[relation.GetCommon().GetPlanId()] = resent{relation, frame, r.settings}
+	r.listings[relation] = r.analyzer.Listings
 	return frame
 }
 

@@ -24,8 +24,12 @@ func (r *request) write(write *pb.WriteOperation) *Result {
 		panic(fault.Declined("the save mode %s", write.GetMode()))
 	}
 	root := r.analyzer.Relation(write.GetInput()).Node
-	var query *plan.Node
-	if fault.Try(func() { query = r.optimize(root) }) != nil {
+	if write.GetTable() != nil {
+		result := &Result{}
+		r.tables.Change(func() { result.Unordered = r.writeTable(write, mode, root) })
+		return result
+	}
+	if fault.Try(func() { r.optimize(root) }) != nil {
 		panic(failingWrite())
 	}
 	output := files.Prepare(r.settings, files.Write{
@@ -34,20 +38,12 @@ func (r *request) write(write *pb.WriteOperation) *Result {
 	if output == nil {
 		return &Result{}
 	}
-	// Spark then lists the files again for every frame that shares the cache's listing.
-	if r.cachesRead(output.Changes) {
-		panic(fault.Declined("a write to files that a cached frame reads"))
+	if r.tables.Overlaps(output) {
+		panic(fault.Declined("a write to the folder of a table"))
 	}
-	if reads(query, output.Destroys) {
-		panic(fault.Declined("overwriting files that the same query reads"))
-	}
-
-	var answer *execute.Result
-	if fault.Try(func() { answer = execute.Run(r.ctx, query, r.settings, r.now) }) != nil {
-		panic(failingWrite())
-	}
+	answer := r.rowsFor(output, root)
 	output.Commit(answer.Partitions)
-	return &Result{Unordered: !answer.Placed || answer.Chosen, Written: output.Path()}
+	return &Result{Unordered: mayBeMisplaced(answer), Written: output.Path()}
 }
 
 // failingWrite declines because Spark has made or emptied the folder by the time that it fails.
@@ -58,6 +54,29 @@ func reads(root *plan.Node, test func(*files.Table) bool) bool {
 	return root.Anywhere(func(node *plan.Node) bool {
 		scan, isScan := node.Op.(plan.Scan)
 		source, isFiles := scan.Source.(*analyze.FileSource)
+		if table, ok := scan.Source.(tableSource); ok {
+			source, isFiles = table.FileSource, true
+		}
 		return isScan && (!isFiles || test(source.Table))
 	})
 }
+
+// rowsFor runs the query of a write, which it declines if Spark would do more than write the rows.
+func (r *request) rowsFor(output *files.Output, root *plan.Node) (answer *execute.Result) {
+	// Spark then lists the files again for every frame that shares the cache's listing.
+	if r.cachesRead(output.Changes) {
+		panic(fault.Declined("a write to files that a cached frame reads"))
+	}
+	if fault.Try(func() {
+		query := r.optimize(root)
+		if reads(query, output.Destroys) {
+			panic(fault.Declined("overwriting files that the same query reads"))
+		}
+		answer = execute.Run(r.ctx, query, r.settings, r.now)
+	}) != nil {
+		panic(failingWrite())
+	}
+	return answer
+}
+
+func mayBeMisplaced(answer *execute.Result) bool { return !answer.Placed || answer.Chosen }

@@ -78,7 +78,7 @@ func (s *session) pin(ctx context.Context, f *frame) (schema *pb.DataType, err e
 		if schema, err = s.engine.Pin(ctx, root); err == nil {
 			f.listings = s.engine.Listings(root)
 			if s.hiddenByCache(f) {
-				f.sparkOnly = "files that have changed since they were cached"
+				f.sparkOnly = changedSinceCached
 			}
 		}
 		if f.sparkOnly != "" {

@@ -20,6 +20,7 @@ func (s *session) recordCaching(request *pb.AnalyzePlanRequest, f *frame) {
 		return err
 	}}
 	if persist := request.GetPersist(); persist != nil {
+		f.listings = s.engine.Listings(persist.GetRelation())
 		e.persisted = f.part(persist.GetRelation())
 		mark := e.apply
 		e.apply = func(ctx context.Context, l *link) error {
@@ -82,7 +83,7 @@ func (s *session) cedeFrame(cached *frame) {
 	c.cached.Store(true)
 	known := map[*frame]bool{cached: true}
 	// When Spark refreshes a cache, it lists the files again for all that share them.
-	for _, ancestor := range cached.ancestors() {
+	for _, ancestor := range cached.lineage() {
 		for _, listing := range ancestor.listings {
 			c.mu.Lock()
 			known[ancestor], c.cachedFiles[listing] = true, true

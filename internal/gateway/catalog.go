@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	tables "github.com/sparkproof/sparkproof/internal/engine/catalog"
 	"github.com/sparkproof/sparkproof/internal/engine/formats/files"
 	"github.com/sparkproof/sparkproof/internal/settings"
 )
@@ -15,8 +16,9 @@ import (
 // data, and the settings that they were built with.
 type catalog struct {
 	id       string
-	name     string // the client's sparkproof.context, if any
-	sessions int    // guarded by Gateway.mu
+	name     string          // the client's sparkproof.context, if any
+	sessions int             // guarded by Gateway.mu
+	tables   *tables.Catalog // the engine's, until the first hand-over
 
 	// changed says that Spark may hold tables, views or cached data that the
 	// engine has not seen, and cached that it may have cached or uncached some.
@@ -31,7 +33,7 @@ type catalog struct {
 }
 
 func newCatalog() *catalog {
-	return &catalog{id: uuid.NewString(), sessions: 1, settings: settings.Values{}, cachedFiles: map[*files.Listing]bool{}}
+	return &catalog{id: uuid.NewString(), sessions: 1, tables: tables.New(), settings: settings.Values{}, cachedFiles: map[*files.Listing]bool{}}
 }
 
 // built returns the builder's settings, which must not be changed.
@@ -87,5 +89,8 @@ func (g *Gateway) leaveCatalog(c *catalog) {
 	g.mu.Unlock()
 	if last {
 		g.sparks.leave(c)
+		if err := c.removeWarehouse(); err != nil {
+			g.options.Notify("could not remove the temporary warehouse: " + err.Error())
+		}
 	}
 }

@@ -25,11 +25,21 @@ func (s *session) copyFrom(ctx context.Context, source *session) error {
 		clear(values)
 		maps.Copy(values, st.settings)
 	})
+	for _, e := range journal {
+		if e.use == nil {
+			continue
+		}
+		if _, err := s.engine.Execute(ctx, e.use); err != nil {
+			s.mu.Lock()
+			s.owned.all = "a clone of a session that has changed its database"
+			s.mu.Unlock()
+		}
+	}
 	s.changeViews(func(views map[string]*view) {
 		for key, v := range st.views {
 			// The engine may take a view afresh if it would read it as it did then.
 			embedded := v.embedded && !v.frame.named && len(v.frame.inputs) == 0 && maps.Equal(v.frame.state.runtime, st.runtime)
-			views[key] = &view{name: v.name, frame: v.frame, embedded: embedded}
+			views[key] = &view{name: v.name, frame: v.frame, embedded: embedded, isText: v.isText}
 		}
 	})
 	for _, v := range s.present().views {

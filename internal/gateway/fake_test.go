@@ -20,6 +20,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine"
+	tables "github.com/sparkproof/sparkproof/internal/engine/catalog"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
 
@@ -122,6 +123,8 @@ func (*fakeEngine) Listings(*pb.Relation) engine.Listings { return nil }
 
 func (*fakeEngine) CachedRows(*pb.Relation) func() (*pb.Relation, error) { return nil }
 
+func (*fakeEngine) Share(*tables.Catalog) {}
+
 func (e *fakeEngine) Forget(view string) {
 	e.Lock()
 	defer e.Unlock()
@@ -140,6 +143,8 @@ func (e *fakeEngine) Execute(_ context.Context, plan *pb.Plan) (*engine.Result, 
 	defer e.Unlock()
 	text, err := e.run(plan)
 	switch {
+	case plan.GetCommand().GetSqlCommand() != nil:
+		return nil, fault.Declined("SQL")
 	case err != nil:
 		return nil, fault.Declined("an unknown table")
 	case strings.Contains(text, "spark"), strings.Contains(text, "wait"):

@@ -12,41 +12,49 @@ import (
 // Classic Spark lists files when a frame is built, and reads them when a cache
 // is first used. Spark hears of both only later, when the files may be others.
 
-// ancestors returns a frame and all that it was built on, through views too.
-func (f *frame) ancestors() []*frame {
-	found, seen := []*frame{f}, map[*frame]bool{f: true}
-	visit := func(next *frame) {
-		if !seen[next] {
-			found, seen[next] = append(found, next), true
-		}
-	}
-	for i := 0; i < len(found); i++ {
-		for _, input := range found[i].inputs {
-			visit(input)
-		}
-		for _, v := range found[i].state.views {
-			if found[i].named && found[i].words.mention(v.name) {
-				visit(v.frame)
-			}
-		}
-	}
-	return found
-}
-
 // allListings returns what the engine listed for a frame and its ancestors.
 func (f *frame) allListings() (listings []*files.Listing) {
-	for _, ancestor := range f.ancestors() {
+	for _, ancestor := range f.lineage() {
 		listings = slices.AppendSeq(listings, maps.Values(ancestor.listings))
 	}
 	return listings
 }
 
+// readsTable reports whether the frame itself names a table of the engine's.
+func (f *frame) readsTable() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.listings)), func(l *files.Listing) bool { return l.Dropped != nil })
+}
+
+// checkTables fails for a frame that has outlived its table. Spark would take the name for another table's.
+func (f *frame) checkTables() error {
+	for _, listing := range f.listings {
+		if listing.Dropped != nil && listing.Dropped() {
+			return listing.Gone()
+		}
+	}
+	return nil
+}
+
 // hiddenByCache reports whether a frame lists paths whose earlier files are
 // cached. Spark knows a cache by its paths, and so may answer with the old rows.
 func (s *session) hiddenByCache(f *frame) bool {
-	if len(f.listings) == 0 {
-		return false
+	for _, listing := range f.listings {
+		if slices.ContainsFunc(s.cachedListings(), listing.Supersedes) {
+			return true
+		}
 	}
+	return false
+}
+
+// mayBeHiddenByCache is like hiddenByCache for a stock client, whose plans list their files afresh.
+func (s *session) mayBeHiddenByCache(f *frame) bool {
+	return f.reads && f.state.settings[classicKey] != "true" && slices.ContainsFunc(s.cachedListings(), (*files.Listing).Changed)
+}
+
+const changedSinceCached = "files that have changed since they were cached"
+
+// cachedListings returns the files that either engine may have cached.
+func (s *session) cachedListings() []*files.Listing {
 	c := s.sharedCatalog()
 	c.mu.Lock()
 	cached := slices.Collect(maps.Keys(c.cachedFiles))
@@ -58,12 +66,7 @@ func (s *session) hiddenByCache(f *frame) bool {
 		}
 	}
 	s.mu.Unlock()
-	for _, listing := range f.listings {
-		if slices.ContainsFunc(cached, listing.Supersedes) {
-			return true
-		}
-	}
-	return false
+	return cached
 }
 
 // persist has Spark cache a frame that the engine has cached. If the engine has

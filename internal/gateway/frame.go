@@ -95,6 +95,9 @@ func receive[M proto.Message](s *session, message M) (M, *frame, error) {
 	}
 	whole, err := connect.Rewrite(message, visit)
 	f.message = whole
+	if f.named {
+		f.words.follow(f.state.views)
+	}
 	if f.sparkOnly == "" {
 		f.sparkOnly = s.shadowed(f.words)
 	}

@@ -32,6 +32,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine"
+	tables "github.com/sparkproof/sparkproof/internal/engine/catalog"
 	"github.com/sparkproof/sparkproof/internal/settings"
 	"github.com/sparkproof/sparkproof/internal/spark"
 )
@@ -75,6 +76,7 @@ type embedded interface {
 	Analyze(context.Context, *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error)
 	Execute(context.Context, *pb.Plan) (*engine.Result, error)
 	Forget(view string)
+	Share(*tables.Catalog)
 	Listings(*pb.Relation) engine.Listings
 	CachedRows(*pb.Relation) func() (*pb.Relation, error)
 }

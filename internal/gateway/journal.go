@@ -13,10 +13,11 @@ import (
 // entry is something that a session has done without Spark, other than to its
 // settings and views, and that Spark must be told before it answers.
 type entry struct {
-	key       string // a later entry with this key replaces it
-	early     bool   // it is replayed before the views
-	persisted *frame // set if it caches a frame
-	once      bool   // it undoes something, so a new link has no use for it
+	key       string   // a later entry with this key replaces it
+	early     bool     // it is replayed before the views
+	persisted *frame   // set if it caches a frame
+	once      bool     // it undoes something, so a new link has no use for it
+	use       *pb.Plan // set if it changes the current database
 	apply     func(context.Context, *link) error
 }
 
@@ -91,6 +92,7 @@ func (s *session) recordEmbedded(plan *pb.Plan, f *frame, result *engine.Result)
 		s.changeViews(func(views map[string]*view) { views[f.state.viewKey(v.name)] = v })
 	}
 	s.recordWrite(result.Written)
+	s.recordStatement(f, result)
 	switch operation := plan.GetRoot().GetCatalog().GetCatType().(type) {
 	case *pb.Catalog_DropTempView:
 		key := f.state.viewKey(operation.DropTempView.GetViewName())

@@ -24,10 +24,11 @@ type link struct {
 	owner *session
 	host  *host
 
-	settings settings.Values
-	views    map[string]*view
-	broken   map[string]brokenView
-	replayed map[*entry]bool
+	settings     settings.Values
+	views        map[string]*view
+	broken       map[string]brokenView
+	replayed     map[*entry]bool
+	frozeReaders bool // of the tables that were the engine's
 	// workersFor is the state whose environment the Python workers have.
 	workersFor *state
 	workers    spark.Workers

@@ -19,6 +19,9 @@ var fileFormats = []string{"", "parquet", "csv", "json", "text", "orc", "avro", 
 // lower replaces what Spark does not know in a frame's message: its inputs, the
 // mark on sliced data, and paths that are relative to the client's folder.
 func (l *link) lower(ctx context.Context, f *frame, st *state) (proto.Message, error) {
+	if err := f.checkTables(); err != nil {
+		return nil, err
+	}
 	absolute := func(path string) string { return spark.Absolute(f.state.settings[cwdKey], path) }
 	isFiles := func(format string) bool { return slices.Contains(fileFormats, strings.ToLower(format)) }
 	lowered := map[*frame]*pb.Relation{}

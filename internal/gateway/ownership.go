@@ -32,6 +32,7 @@ func (s *session) shadowed(w words) string {
 // effect is what a plan may change if Spark runs it.
 type effect struct {
 	reason    string   // if set, the engine must not be asked: the gateway could not follow it
+	reported  bool     // despite the reason, the engine may be asked while the catalog is its own
 	views     words    // the views that it mentions may be replaced or dropped
 	functions []string // these will mean something else
 	settings  bool
@@ -66,7 +67,7 @@ func effectOf(plan *pb.Plan) effect {
 	case *pb.Catalog_DropTable:
 		return effect{reason: "catalog.dropTable", views: wordsOf(operation.DropTable.GetTableName())}
 	case *pb.Catalog_SetCurrentDatabase, *pb.Catalog_SetCurrentCatalog:
-		return effect{reason: "a change of the current database", functions: currentNames, catalog: true}
+		return effect{reason: "a change of the current database", reported: true, functions: currentNames, catalog: true}
 	case *pb.Catalog_CacheTable, *pb.Catalog_UncacheTable:
 		return effect{reason: "the caching of a table", cache: true, catalog: true}
 	case *pb.Catalog_RefreshTable, *pb.Catalog_RefreshByPath, *pb.Catalog_TruncateTable:
@@ -83,7 +84,7 @@ func effectOf(plan *pb.Plan) effect {
 		}
 	case *pb.Command_WriteOperation:
 		if kind.WriteOperation.GetTable() != nil {
-			return effect{reason: "a write to a table", writes: true, catalog: true}
+			return effect{reason: "a write to a table", reported: true, writes: true, catalog: true}
 		}
 		return effect{writes: true}
 	case *pb.Command_WriteStreamOperationStart:
@@ -112,7 +113,7 @@ func statementEffect(text string) effect {
 	if len(head) == 0 || slices.Contains(harmlessStatements, head[0]) {
 		return effect{writes: wordsOf(text).hasAny("insert", "update", "delete", "merge")}
 	}
-	e := effect{reason: "the SQL statement " + strings.ToUpper(head[0]), writes: true, catalog: true}
+	e := effect{reason: "the SQL statement " + strings.ToUpper(head[0]), reported: true, writes: true, catalog: true}
 	kind := head[:min(len(head), 5)] // as in CREATE OR REPLACE TEMPORARY FUNCTION
 	switch head[0] {
 	case "show", "describe", "desc":

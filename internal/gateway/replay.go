@@ -32,6 +32,9 @@ func (l *link) catchUp(ctx context.Context) error {
 	if err := l.placeWorkers(ctx, st); err != nil {
 		return err
 	}
+	if err := l.takeOverCatalog(ctx); err != nil {
+		return err
+	}
 	// A view may need a file, and a new function must not reach into an older view.
 	if err := l.replay(ctx, func(e *entry) bool { return e.early }); err != nil {
 		return err
@@ -41,6 +44,13 @@ func (l *link) catchUp(ctx context.Context) error {
 	}
 	if err := l.replay(ctx, func(*entry) bool { return true }); err != nil {
 		return err
+	}
+	// Spark may change the tables from now on.
+	if !l.frozeReaders {
+		if err := l.preserve(ctx, (*frame).readsTable); err != nil {
+			return err
+		}
+		l.frozeReaders = true
 	}
 	// Two caches of the same files could be filled at different times.
 	l.owner.cedeCache(ctx, func(f *frame) bool { return len(f.allListings()) > 0 && l.hasPersisted(f) })
@@ -106,7 +116,13 @@ func (l *link) reach(ctx context.Context, st *state, used words) error {
 		if used != nil && !used.mention(v.name) || l.broken[key].view == v {
 			continue
 		}
-		if l.views[key] != v {
+		if l.views[key] != v && v.isText {
+			if err := l.define(ctx, key, v); raised(err) {
+				l.broken[key] = brokenView{v, err}
+			} else if err != nil {
+				return err
+			}
+		} else if l.views[key] != v {
 			input, err := l.standIn(ctx, v.frame, st, v.frame.named)
 			if err != nil && !raised(err) {
 				return err

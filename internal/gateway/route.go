@@ -93,7 +93,17 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 	}
 	e := effectOf(plan)
 	var result *engine.Result
-	reason, err := s.tryEmbedded(f, cmp.Or(e.reason, s.needsSpark(plan, f.state)), func() (err error) {
+	needsSpark := e.reason
+	if c := s.sharedCatalog(); e.reported && (e.settings || !c.changed.Load() && !c.cached.Load()) {
+		needsSpark = ""
+	}
+	if s.mayBeHiddenByCache(f) {
+		needsSpark = changedSinceCached
+	}
+	reason, err := s.tryEmbedded(f, cmp.Or(needsSpark, s.needsSpark(plan, f.state)), func() (err error) {
+		if result = s.setBySQL(plan.GetCommand().GetSqlCommand().GetInput().GetSql()); result != nil {
+			return nil
+		}
 		if function := plan.GetCommand().GetRegisterFunction(); function.GetPythonUdf() != nil {
 			s.recordFunction(plan, function.GetFunctionName())
 			result = &engine.Result{}

@@ -161,6 +161,7 @@ func (g *Gateway) closeSessions(chosen func(*session) bool) {
 		_ = s.turn.Acquire(context.Background(), 1) // cannot fail, and its holder has been canceled
 		s.unlink()
 		s.turn.Release(1)
+		s.engine.Share(nil)
 		g.leaveCatalog(s.sharedCatalog())
 	}
 }

@@ -35,6 +35,7 @@ type view struct {
 	name     string // as the client wrote it
 	frame    *frame
 	embedded bool // the engine has it
+	isText   bool // SQL defined it, and its frame is the query
 }
 
 // viewKey returns the name under which Spark files a view.
@@ -123,6 +124,8 @@ func (s *session) changeSettings(change func(settings.Values)) {
 	}
 	s.state = &next
 	s.engine.Configure(explicit)
+	s.catalog.tables.Place(s.warehouse(s.catalog))
+	s.engine.Share(s.catalog.tables)
 }
 
 // clusterDecides reports whether settings are a cluster's affair alone.

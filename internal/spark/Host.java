@@ -21,6 +21,8 @@ import org.apache.spark.api.python.PythonWorkerFactory;
 import org.apache.spark.connect.proto.Hint;
 import org.apache.spark.connect.proto.Relation;
 import org.apache.spark.scheduler.SparkListenerInterface;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
@@ -119,6 +121,8 @@ public class Host implements RelationPlugin {
       }
       if (request.getName().equals("plant")) {
         plant(planner, request.getInput().getSetOp().getLeftInput(), request.getInput().getSetOp().getRightInput());
+      } else if (request.getName().equals("adopt")) {
+        adopt(planner.sessionHolder().session(), args);
       } else {
         manage(request.getName(), args);
       }
@@ -255,6 +259,23 @@ public class Host implements RelationPlugin {
       cache.clearCache(true);
       declared(cache, "cachedPlan").set(cache, Dataset.ofRows(session, planner.transformRelation(rows)).queryExecution().executedPlan());
     }
+  }
+
+  /**
+   * Makes a managed table of files that exist, from: database, name, schema, and the clauses after
+   * the columns. Spark will do that only for an external table, so its entry is changed afterwards.
+   */
+  private static void adopt(SparkSession session, String[] args) throws Exception {
+    String name = "`" + args[0] + "`.`" + args[1] + "`";
+    StructType schema = (StructType) DataType.fromJson(args[2]);
+    session.sql("CREATE TABLE IF NOT EXISTS " + name + " (" + schema.toDDL() + ") " + args[3]);
+    if (!session.sharedState().externalCatalog().getTable(args[0], args[1]).partitionColumnNames().isEmpty()) {
+      session.sql("ALTER TABLE " + name + " RECOVER PARTITIONS");
+    }
+    CatalogTable table = session.sharedState().externalCatalog().getTable(args[0], args[1]);
+    declared(table, "tableType").set(table, CatalogTableType.MANAGED());
+    declared(table, "schema").set(table, schema);
+    session.sessionState().catalog().invalidateAllCachedTables();
   }
 
   private static synchronized void manage(String verb, String[] args) throws Exception {

@@ -24,6 +24,8 @@ type Session interface {
 	PinnedID(id int64) *Frame
 	// View returns the temporary view of a name, or nil.
 	View(name string) *Frame
+	// Table returns the scan of a table in the catalog.
+	Table(name []string) *plan.Node
 	// Rows runs a plan whose result the analysis depends on.
 	Rows(node *plan.Node) []types.Row
 }
@@ -91,6 +93,8 @@ func (a *Analyzer) resolve(relation *pb.Relation) *Frame {
 		return a.numbers(r.Range)
 	case *pb.Relation_Read:
 		return a.read(r.Read)
+	case *pb.Relation_Parse:
+		return a.parse(r.Parse)
 	case *pb.Relation_SubqueryAlias:
 		return a.Relation(r.SubqueryAlias.GetInput()).aliased(r.SubqueryAlias.GetAlias())
 	case *pb.Relation_Hint:

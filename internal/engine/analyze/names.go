@@ -114,7 +114,7 @@ var otherMeanings = []string{
 }
 
 func notFound(parts []string, among []field) error {
-	if slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(otherMeanings, strings.ToLower(part)) }) {
+	if mayBeQualified(parts, among) || slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(otherMeanings, strings.ToLower(part)) }) {
 		return fault.Declined("the name %s", quoteName(parts))
 	}
 	if len(among) == 0 {

@@ -40,6 +40,33 @@ func Scan(table *files.Table) *Frame {
 	return newFrame(plan.New(plan.Scan{Source: s}, nil, columns))
 }
 
+var parseFormats = map[pb.Parse_ParseFormat]string{pb.Parse_PARSE_FORMAT_CSV: "csv", pb.Parse_PARSE_FORMAT_JSON: "json"}
+
+// parse resolves read.json or read.csv of an RDD of strings, which gives an RDD of rows.
+func (a *Analyzer) parse(message *pb.Parse) *Frame {
+	input := a.Relation(message.GetInput()).Node
+	lines, isInline := input.Op.(plan.Sliced)
+	var schema *types.Type
+	if message.Schema != nil {
+		schema = types.FromProto(message.GetSchema())
+	}
+	format := parseFormats[message.GetFormat()]
+	if !isInline || format == "" || len(input.Columns) != 1 || schema != nil && schema.Kind != types.StructKind {
+		panic(fault.Declined("parsing what is not an RDD of JSON or CSV"))
+	}
+	partitions := plan.Map(lines.Partitions, func(rows []types.Row) []string {
+		return plan.Map(rows, func(row types.Row) string {
+			line, ok := row[0].(string)
+			if !ok {
+				panic(fault.Declined("parsing what is not a string"))
+			}
+			return line
+		})
+	})
+	schema, rows := files.Parse(a.settings, format, partitions, message.GetOptions(), schema)
+	return newFrame(plan.New(plan.Sliced{Partitions: rows}, nil, plan.Columns(schema)))
+}
+
 // FileName implements [plan.Source].
 func (s *FileSource) FileName() *expr.Expr { return s.fileName }
 

@@ -105,10 +105,15 @@ func (a *Analyzer) table(name []string) *Frame {
 	if common := a.commonTable(name[0]); common != nil && len(name) == 1 {
 		return common.aliased(name[0])
 	}
-	if view := a.session.View(name[0]); view != nil && len(name) == 1 {
-		return view.aliased(name[0])
+	if len(name) == 1 {
+		if view := a.session.View(name[0]); view != nil {
+			return view.aliased(name[0])
+		}
 	}
-	panic(fault.Declined("tables in the catalog"))
+	if a.inText { // where Spark may know the name from a clause that the engine has not reached
+		return orDecline("the name of a table", func() *Frame { return newFrame(a.session.Table(name)) }).aliased(name[len(name)-1])
+	}
+	return newFrame(a.session.Table(name)).aliased(name[len(name)-1])
 }
 
 // joinHints are the hints that choose how to join. Spark ignores names that it does not know.

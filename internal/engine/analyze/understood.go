@@ -23,6 +23,7 @@ var understood = map[protoreflect.Name]string{
 	"Read":          "named_table data_source",
 	"DataSource":    "format schema options paths",
 	"NamedTable":    "unparsed_identifier",
+	"Parse":         "input format schema options",
 	"SubqueryAlias": "input alias",
 	"Hint":          "input name parameters",
 
@@ -75,7 +76,10 @@ var understood = map[protoreflect.Name]string{
 	"CurrentDatabase":    "-",
 	"SetCurrentDatabase": "db_name",
 	"DatabaseExists":     "db_name",
-	"TableExists":        "table_name",
+	"TableExists":        "table_name db_name",
+	"ListDatabases":      "pattern",
+	"ListTables":         "db_name pattern",
+	"ListColumns":        "table_name",
 	"DropTempView":       "view_name",
 	"ClearCache":         "-",
 
@@ -101,7 +105,8 @@ var understood = map[protoreflect.Name]string{
 	"WindowFrame":                   "frame_type lower upper",
 	"FrameBoundary":                 "current_row unbounded value",
 
-	"WriteOperation":             "input source path mode partitioning_columns options",
+	"WriteOperation":             "input source path table mode partitioning_columns options",
+	"SaveTable":                  "table_name save_method",
 	"CheckpointCommand":          "relation local eager storage_level",
 	"StorageLevel":               "*",
 	"CreateDataFrameViewCommand": "input name replace",

@@ -23,6 +23,8 @@ type Settings struct {
 	Classic bool   // the shim's session: answer as classic PySpark, where Connect differs
 	Dir     string // against which relative paths resolve
 
+	Database string // the current one
+
 	ANSI        bool
 	Zone        *time.Location // its name is the session's zone id
 	LastKeyWins bool           // a repeated map key is not an error
@@ -70,7 +72,7 @@ var readers = map[string]func(s *Settings, value string) bool{
 // Read returns the settings of a session, given those that were set explicitly.
 func Read(explicit map[string]string) *Settings {
 	s := &Settings{
-		ANSI: true, Zone: time.UTC, TimeParser: "CORRECTED",
+		Database: "default", ANSI: true, Zone: time.UTC, TimeParser: "CORRECTED",
 		Parallelism: 2, ShufflePartitions: 200, Adaptive: true, CoalescePartitions: true, BroadcastThreshold: 10 << 20,
 	}
 	if version, ok := explicit["sparkproof.version"]; ok && !strings.HasPrefix(version, Line+".") {

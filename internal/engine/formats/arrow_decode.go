@@ -87,6 +87,9 @@ func structType(fields []arrow.Field) *types.Type {
 	converted := make([]types.Field, len(fields))
 	for i, field := range fields {
 		converted[i] = types.Field{Name: field.Name, Type: sparkType(field.Type), Nullable: field.Nullable}
+		if metadata, ok := field.Metadata.GetValue("SPARK::metadata::json"); ok {
+			converted[i].Metadata = types.ParseMetadata(metadata)
+		}
 	}
 	return types.StructOf(converted...)
 }

@@ -54,3 +54,14 @@ def test_a_frame_keeps_its_listing(endpoint, spark):
     write(4, "overwrite")
     with pytest.raises(PySparkException, match="FILE_NOT_EXIST"):
         doomed.where(JVM_ONLY).collect()
+
+
+def test_a_stock_clients_cache_outlives_its_files(endpoint, opened, tmp_path):
+    spark, path = opened(endpoint.stock()), str(tmp_path / "p")
+    spark.range(3).write.parquet(path)
+    cached = spark.read.parquet(path).cache()
+    assert cached.count() == 3
+    spark.range(5, 6).write.parquet(path + "2")
+    shutil.rmtree(path)
+    shutil.move(path + "2", path)
+    assert ids(cached.where(JVM_ONLY)) == ids(cached) == [0, 1, 2]

@@ -19,6 +19,8 @@ type Listing struct {
 	Files  []Listed    // all that are under them
 	Data   *types.Type // the columns that the files hold
 	Given  *types.Type // the user's schema, or nil
+	// Dropped is set for a table in the catalog, and reports whether it has been dropped.
+	Dropped func() bool
 
 	paths []string // absolute, and perhaps globs
 }
@@ -66,3 +68,6 @@ func (l *Listing) Supersedes(earlier *Listing) bool {
 	sameRoots := slices.Equal(slices.Sorted(slices.Values(l.Roots)), slices.Sorted(slices.Values(earlier.Roots)))
 	return sameRoots && !slices.EqualFunc(l.Files, earlier.Files, Listed.equal)
 }
+
+// Gone returns Spark's error for reading a listing whose files have been deleted.
+func (l *Listing) Gone() error { return (&file{path: l.Roots[0]}).gone() }

@@ -152,8 +152,13 @@ func (o *Output) splitColumns() *types.Type {
 
 // Changes reports whether the write may add or remove files at a table's paths.
 func (o *Output) Changes(t *Table) bool {
+	return o.Destroys(t) || slices.ContainsFunc(t.Listing.Roots, o.Touches)
+}
+
+// Touches reports whether the write may add or remove files at a path.
+func (o *Output) Touches(path string) bool {
 	target := resolved(o.path)
-	return o.Destroys(t) || slices.ContainsFunc(t.Listing.Roots, func(root string) bool { return within(resolved(root), target) || within(target, resolved(root)) })
+	return within(resolved(path), target) || within(target, resolved(path)) || within(o.path, path)
 }
 
 // Destroys reports whether Spark deletes some of a table's files before it runs the query.
