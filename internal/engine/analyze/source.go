@@ -102,6 +102,9 @@ func (a *Analyzer) read(read *pb.Read) *Frame {
 }
 
 func (a *Analyzer) table(name []string) *Frame {
+	if files := a.filesByName(name); files != nil {
+		return files
+	}
 	if common := a.commonTable(name[0]); common != nil && len(name) == 1 {
 		return common.aliased(name[0])
 	}
