@@ -46,6 +46,7 @@ func Main(args []string) int {
 		recheckCommand(),
 		serveCommand(),
 		sparkCommand(),
+		sqlCommand(),
 		testCommand(),
 	)
 	root.SetArgs(args)
