@@ -15,7 +15,7 @@ import (
 func Print(root *Node, literal func(value any, t *types.Type) string) string {
 	p := &printer{literal: literal, numbers: map[expr.ID]int{}}
 	p.node(root, "", "")
-	for i := 0; i < len(p.subqueries); i++ { // printing one may find another
+	for i := 0; i < len(p.subqueries); i++ { //nolint:intrange // printing one may find another
 		s := p.subqueries[i]
 		fmt.Fprintf(&p.text, "\nsubquery %d", i+1)
 		if s.Outer > 0 {
