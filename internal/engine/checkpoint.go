@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect"
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/analyze"
@@ -58,6 +56,6 @@ func inline(schema *types.Type, partitions [][]types.Row) (relation *pb.Relation
 }
 
 func localRelation(schema *types.Type, rows []types.Row) *pb.Relation {
-	data := &pb.LocalRelation{Data: formats.EncodeArrow(schema, rows, "UTC"), Schema: proto.String(string(schema.JSON()))}
+	data := &pb.LocalRelation{Data: formats.EncodeArrow(schema, rows, "UTC"), Schema: new(string(schema.JSON()))}
 	return &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: data}}
 }

@@ -113,7 +113,7 @@ func TestRecorded(t *testing.T) {
 					problem = compareErrors(err, when, r.Answer)
 				default:
 					// Spark reads the largest file first, and files that we write differ from its own in size.
-					problem = compareRows(result, r.Answer, !result.OrderGuessed && !(result.Unordered && r.writes()))
+					problem = compareRows(result, r.Answer, !result.OrderGuessed && (!result.Unordered || !r.writes()))
 					if result.OrderGuessed {
 						if guessed++; compareRows(result, r.Answer, true) == "" {
 							guessedRight++

@@ -29,6 +29,7 @@ func (s *session) analyze(ctx context.Context, sent *pb.AnalyzePlanRequest) (res
 	}
 	root := request.GetSchema().GetPlan().GetRoot()
 	if root != nil && f.inputs[root] == nil && len(metadata.ValueFromIncomingContext(ctx, frameHeader)) > 0 {
+		f.selfJoined = f.selfJoined || marksSelfJoin(ctx)
 		schema, err := s.pin(ctx, f.part(root))
 		return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: schema}}}, err
 	}

@@ -31,12 +31,13 @@ type frame struct {
 	listings engine.Listings // the files that the engine found for it, not counting its inputs
 
 	// These count its inputs too.
-	depth     int
-	sparkOnly string // why the engine must not be asked
-	named     bool   // it reads a table or view
-	reads     bool   // it reads anything but inline data
-	shuffled  bool   // Spark does not promise the order of some step's rows
-	gathered  bool   // the order of rows shows within values
+	depth      int
+	sparkOnly  string // why the engine must not be asked
+	named      bool   // it reads a table or view
+	reads      bool   // it reads anything but inline data
+	shuffled   bool   // Spark does not promise the order of some step's rows
+	selfJoined bool   // it has a reference that only the engine and classic Spark read alike
+	gathered   bool   // the order of rows shows within values
 
 	ceded atomic.Bool // Spark has cached it or an input since, and so has its rows
 	twins sync.Map    // *link to *twin; a clone's link shares frames with its source's
@@ -132,7 +133,7 @@ func (f *frame) use(input *frame) *pb.Relation {
 		f.inputs = map[*pb.Relation]*frame{}
 	}
 	f.inputs[input.relation()] = input
-	f.depth = max(f.depth, input.depth+1)
+	f.depth, f.selfJoined = max(f.depth, input.depth+1), f.selfJoined || input.selfJoined
 	f.named, f.shuffled, f.gathered = f.named || input.named, f.shuffled || input.shuffled, f.gathered || input.gathered
 	f.reads = f.reads || input.reads
 	if f.sparkOnly = cmp.Or(f.sparkOnly, input.sparkOnly); input.ceded.Load() {
@@ -240,5 +241,6 @@ func (f *frame) part(relation *pb.Relation) *frame {
 	return &frame{
 		message: relation, state: &st, inputs: f.inputs, words: f.words, listings: f.listings,
 		depth: f.depth, sparkOnly: f.sparkOnly, named: f.named, reads: f.reads, shuffled: f.shuffled, gathered: f.gathered,
+		selfJoined: f.selfJoined,
 	}
 }

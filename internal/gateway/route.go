@@ -17,6 +17,16 @@ import (
 // tryEmbedded asks the engine, unless the plan is known to need Spark. It
 // returns the reason for a hand-over, or else the engine's verdict.
 func (s *session) tryEmbedded(f *frame, needsSpark string, ask func() error) (reason string, err error) {
+	if s.escapes(f, false) {
+		return "", needsClassic()
+	}
+	if reason, err = s.askEngine(f, needsSpark, ask); s.escapes(f, reason != "") {
+		return "", needsClassic()
+	}
+	return reason, err
+}
+
+func (s *session) askEngine(f *frame, needsSpark string, ask func() error) (reason string, err error) {
 	if s.gateway.options.Engine == Spark {
 		return "--engine spark", nil
 	}

@@ -20,7 +20,6 @@ from sparkproof import evidence, run
 from sparkproof.messages import Node, pb
 
 _Headers = list[tuple[str, str]]
-_KEEP = ("x-sparkproof-frame", "1")
 _RELEASES_PER_CALL = 500  # keeps the header well under gRPC's limit
 
 
@@ -86,9 +85,10 @@ class Client:
     def analyze(self, kind: str, request: Node) -> Any:
         return getattr(self._call("AnalyzePlan", {kind: request}), kind)
 
-    def keep(self, frame: Node) -> tuple[Any, bool]:
+    def keep(self, frame: Node, self_joined: bool) -> tuple[Any, bool]:
         """Has the gateway keep a frame. Returns its schema, and whether real Spark gave it."""
-        reply, call = self._call("AnalyzePlan", {"schema": {"plan": {"root": frame}}}, keep=True)
+        keep = ("x-sparkproof-frame", "self-join" if self_joined else "1")
+        reply, call = self._call("AnalyzePlan", {"schema": {"plan": {"root": frame}}}, keep)
         return reply.schema.schema, any(key == "x-sparkproof-spark" for key, _ in call.trailing_metadata())
 
     def execute(self, **plan: Node) -> list[Any]:
@@ -102,7 +102,7 @@ class Client:
         finally:
             self._closed = True
 
-    def _call(self, name: str, fields: Node, keep: bool = False) -> Any:
+    def _call(self, name: str, fields: Node, keep: tuple[str, str] | None = None) -> Any:
         channel = _channel()
         if self._closed:
             evidence.need_classic("using a SparkSession after stop()")
@@ -113,7 +113,7 @@ class Client:
         request = getattr(pb, name + "Request")(**self._identity, **fields)
         try:
             if keep:
-                return channel.method(name).with_call(request, metadata=self._headers([_KEEP]))
+                return channel.method(name).with_call(request, metadata=self._headers([keep]))
             reply = channel.method(name)(request, metadata=self._headers([]))
             return _drain(reply) if name == "ExecutePlan" else reply
         except grpc.RpcError as error:
@@ -148,6 +148,8 @@ class Client:
                 facts = dict(info.metadata)
         if facts.get("sparkproof") == "refused":
             evidence.refuse(message)
+        if facts.get("sparkproof") == "classic":
+            evidence.need_classic(message)
         if facts.get("sparkproof") == "fault" or "classes" not in facts:
             evidence.need_classic(f"getting past a fault of sparkproof's ({message})")
         details = None

@@ -50,7 +50,7 @@ func generate(python string) error {
 	var ours []*descriptorpb.FileDescriptorProto
 	for _, file := range set.GetFile() {
 		if file.GetPackage() == "spark.connect" {
-			file.Options = &descriptorpb.FileOptions{GoPackage: proto.String(goPackage)}
+			file.Options = &descriptorpb.FileOptions{GoPackage: new(goPackage)}
 			ours = append(ours, file)
 		}
 	}

@@ -102,7 +102,7 @@ func arrayValue(literal *pb.Expression_Literal) (any, *types.Type) {
 	if literal.GetDataType().GetArray() != nil {
 		t = types.FromProto(literal.GetDataType())
 	} else {
-		t = types.ArrayOf(types.FromProto(literal.GetArray().GetElementType()), true)
+		t = types.ArrayOf(types.FromProto(literal.GetArray().GetElementType()), true) //nolint:staticcheck // clients before 4.1 send it
 	}
 	elements := make([]any, len(literal.GetArray().GetElements()))
 	for i, element := range literal.GetArray().GetElements() {

@@ -30,7 +30,7 @@ func (a *Analyzer) setOperation(message *pb.SetOperation) *Frame {
 
 func (a *Analyzer) combine(kind pb.SetOperation_SetOpType, all bool, left, right *Frame) *Frame {
 	first, second := a.widen(left, right)
-	frame := newFrame(first.Node, first, second)
+	var frame *Frame
 	intersect := kind == pb.SetOperation_SET_OP_TYPE_INTERSECT
 	switch {
 	case kind == pb.SetOperation_SET_OP_TYPE_UNION:

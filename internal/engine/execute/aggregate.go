@@ -195,7 +195,7 @@ func (a *aggregation) pass(in *table, keys []*expr.Expr, partial bool, feed func
 			unsorted := a.withKeys(rows, func(row types.Row) types.Row { return row })
 			mightSkip := slices.IsSortedFunc(unsorted, ascending(len(keys)).compare)
 			sorted, disturbed := ascending(len(keys)).sorted(unsorted, keys)
-			rows, out.steady = rowsOf(sorted), out.steady && !(disturbed && mightSkip)
+			rows, out.steady = rowsOf(sorted), out.steady && (!disturbed || !mightSkip)
 		}
 		var groups []types.Row
 		index := map[string]types.Row{}

@@ -84,7 +84,7 @@ func (x *executor) sortPartitions(in *table, keys []*expr.Expr, o order) (partit
 		// Spark skips the sort, and so its quirk, if it knows that the rows are in order.
 		mightSkip := slices.IsSortedFunc(unsorted, o.compare)
 		sorted, disturbed := o.sorted(unsorted, keys)
-		known = known && (in.Ordered && !(disturbed && mightSkip) || o.decides(sorted))
+		known = known && (in.Ordered && (!disturbed || !mightSkip) || o.decides(sorted))
 		return sorted
 	}), known
 }
@@ -122,8 +122,8 @@ func (x *executor) sortAll(node *plan.Node, in *table, o order) *table {
 		return out
 	}
 	x.shuffles++
-	hasNull := len(node.Exprs) == 1 && slices.ContainsFunc(sorted, func(k keyed) bool { return k.key[0] == nil })
-	out.Ordered = in.Ordered && !(hasNull && node.Exprs[0].Type.Size() <= 8) || out.Promised
+	nullsDisturb := len(node.Exprs) == 1 && node.Exprs[0].Type.Size() <= 8 && slices.ContainsFunc(sorted, func(k keyed) bool { return k.key[0] == nil })
+	out.Ordered = in.Ordered && !nullsDisturb || out.Promised
 	out.Placed = x.settings.ShufflePartitions == 1 || x.merges() && roughSize(plan.Map(sorted, func(k keyed) any { return k.row }))+80*len(sorted) < 1<<20
 	// A range that is already in order needs no shuffle, and keeps its partitions.
 	out.Placed = out.Placed && (in.spread.hashed || !in.spread.clusters(node.Exprs))

@@ -85,7 +85,7 @@ type Bug struct {
 
 func (b *Bug) Error() string { return fmt.Sprintf("bug in sparkproof's engine: %v", b.Value) }
 
-// Catch, when deferred, stores a panic in *err as an [*Error], a [*Decline],
+// Catch must be deferred. It stores a panic in *err as an [*Error], a [*Decline],
 // a context's error or a [*Bug].
 func Catch(err *error) {
 	switch value := recover().(type) {

@@ -109,7 +109,7 @@ func (o *optimizer) pushIntoJoin(node *plan.Node, op plan.Join, above []*expr.Ex
 			fromOn, on = plan.Split(on, covers)
 		} else if !keeps[1-i] { // these stay, but go first, which orders the keys
 			own, shared := plan.Split(on, covers)
-			on = append(own, shared...)
+			on = slices.Concat(own, shared)
 		}
 		if !keeps[1-i] {
 			fromAbove, above = plan.Split(above, covers)

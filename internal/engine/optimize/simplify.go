@@ -227,7 +227,7 @@ func countOfValues(_ *optimizer, e *expr.Expr) *expr.Expr {
 }
 
 // regrouped brings together the constants of an integral sum or product, which moves where it overflows.
-func regrouped(o *optimizer, e *expr.Expr) *expr.Expr {
+func regrouped(_ *optimizer, e *expr.Expr) *expr.Expr {
 	nearby := slices.Concat(e.Args, e.Args[0].Args, e.Args[1].Args) // the operands are regrouped already
 	if !e.Type.IsIntegral() || !slices.ContainsFunc(nearby, func(arg *expr.Expr) bool { return arg.Kind == expr.LiteralKind }) {
 		return e

@@ -1,8 +1,6 @@
 package types
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 )
@@ -28,10 +26,10 @@ var plainMessages = map[*Type]*pb.DataType{
 
 // Proto returns the type as a message, which the caller must not change.
 func (t *Type) Proto() *pb.DataType {
-	start, end := proto.Int32(int32(t.Start)), proto.Int32(int32(t.End))
+	start, end := new(int32(t.Start)), new(int32(t.End))
 	switch t.Kind {
 	case DecimalKind:
-		decimal := &pb.DataType_Decimal{Precision: proto.Int32(int32(t.Precision)), Scale: proto.Int32(int32(t.Scale))}
+		decimal := &pb.DataType_Decimal{Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale))}
 		return &pb.DataType{Kind: &pb.DataType_Decimal_{Decimal: decimal}}
 	case YearMonthKind:
 		interval := &pb.DataType_YearMonthInterval{StartField: start, EndField: end}
@@ -50,7 +48,7 @@ func (t *Type) Proto() *pb.DataType {
 		for i, field := range t.Fields {
 			fields[i] = &pb.DataType_StructField{Name: field.Name, DataType: field.Type.Proto(), Nullable: field.Nullable}
 			if field.Metadata != "" {
-				fields[i].Metadata = proto.String(field.Metadata)
+				fields[i].Metadata = new(field.Metadata)
 			}
 		}
 		return &pb.DataType{Kind: &pb.DataType_Struct_{Struct: &pb.DataType_Struct{Fields: fields}}}

@@ -31,6 +31,7 @@ class Analyzed(Java):
         inputs: Sequence[Analyzed] = (),
         columns: Sequence[Column] = (),
         enclosing: Sequence[Analyzed] = (),
+        self_joined: bool = False,
     ) -> None:
         """`inputs` and `columns` are what the relation uses. `enclosing` may use its columns in turn."""
         self.session, self.plan_id = session, next(_ids)
@@ -38,9 +39,11 @@ class Analyzed(Java):
         subqueries = [frame for column in columns for frame in column.subqueries]
         self._uses = (*inputs, *subqueries, *enclosing)  # so that the gateway keeps them too
         require(all(frame.session is session for frame in self._uses), "a query on frames of two sessions")
-        for frame, column in itertools.product(inputs, columns):
-            for binding in column.bindings:
-                frame.lineage.check(binding.frame.lineage, binding.name)
+        self_joined = self_joined or any(
+            frame.lineage.may_confuse(binding.frame.lineage, binding.name)
+            for frame, column in itertools.product(inputs, columns)
+            for binding in column.bindings
+        )
 
         (kind,) = relation
         if subqueries:
@@ -51,13 +54,16 @@ class Analyzed(Java):
         #: Whether it uses an outer query's columns. If so, it can be analyzed only as part of that query.
         self.correlated: bool = any(c.is_outer for c in columns) or any(f.correlated for f in inputs)
         self._unmarked: set[str] = set()
-        if not self.correlated and self._keep():
+        require(
+            not (self_joined and self.correlated), "frame[name] after a self-join, in a correlated subquery"
+        )
+        if not self.correlated and self._keep(self_joined):
             self._unmarked = self._find_unmarked(kind, inputs)
         self.lineage: Lineage = Lineage(self.plan_id, self.names, [frame.lineage for frame in inputs])
 
-    def _keep(self) -> bool:
+    def _keep(self, self_joined: bool) -> bool:
         """Returns whether real Spark analyzed it."""
-        self._schema, by_spark = self.session.client.keep(self.reference)
+        self._schema, by_spark = self.session.client.keep(self.reference, self_joined)
         self.names = [field.name for field in self._schema.struct.fields]
         self.reference = {
             "common": {"plan_id": self.plan_id},

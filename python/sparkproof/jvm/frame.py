@@ -284,18 +284,19 @@ class Frame(Analyzed):
         kind = _join_type(how)
         join: Node = {"left": self.reference, "right": other.reference, "join_type": kind}
         twins = lineage.shared(self.lineage, other.lineage)
+        confusing = False
         if isinstance(on, Column):
             join["join_condition"] = on.message
             for frame, name, equated in on.bindings:
                 # Classic reads left[key] == right[key] as it is meant.
                 meant = self is not other and {frame, equated} == {self, other}
-                if name in twins and not meant and other.lineage.descends_from(frame.lineage):
-                    lineage.ambiguous(name)
+                confusing |= name in twins and not meant and other.lineage.descends_from(frame.lineage)
         else:
             join["using_columns"] = on
             if kind == "JOIN_TYPE_INNER":  # both copies of a key have the same value
                 twins = [name for name in twins if name not in map(str.lower, on)]
-        joined = Frame(self.session, {"join": join}, [self, other], [on] if isinstance(on, Column) else [])
+        using = [on] if isinstance(on, Column) else []
+        joined = Frame(self.session, {"join": join}, [self, other], using, self_joined=confusing)
         for name in twins if kind not in ("JOIN_TYPE_LEFT_SEMI", "JOIN_TYPE_LEFT_ANTI") else ():
             joined.lineage.twins.setdefault(name, []).append((joined.plan_id, other.lineage))
         return joined

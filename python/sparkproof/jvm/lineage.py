@@ -2,13 +2,12 @@
 
 If one column reaches both sides of a join, classic cannot tell the right side's copy from the
 left's: it raises, or takes the left one. Connect follows the frame, and would let such code pass.
+The embedded engine does as classic does, so the gateway is told to keep such a frame from Spark.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-
-from sparkproof.jvm.objects import unsupported
 
 
 class Lineage:
@@ -33,11 +32,11 @@ class Lineage:
         """Notes that these columns are new, though they may have their parents' names."""
         self.makers.update((name.lower(), frozenset([self.id])) for name in names)
 
-    def check(self, owner: Lineage, name: str) -> None:
-        """Gives up if owner[name] may be ambiguous in this frame."""
-        for join_id, right in self.twins.get(name, ()):
-            if owner.id < join_id and right.descends_from(owner):
-                ambiguous(name)
+    def may_confuse(self, owner: Lineage, name: str) -> bool:
+        """Returns whether owner[name] may be ambiguous in this frame."""
+        return any(
+            owner.id < join_id and right.descends_from(owner) for join_id, right in self.twins.get(name, ())
+        )
 
     def descends_from(self, ancestor: Lineage) -> bool:
         pending, seen = [self], set()
@@ -53,7 +52,3 @@ class Lineage:
 
 def shared(left: Lineage, right: Lineage) -> list[str]:
     return [name for name, makers in left.makers.items() if makers & right.makers.get(name, frozenset())]
-
-
-def ambiguous(name: str) -> None:
-    unsupported(f"frame[{name!r}] in a join of a frame with itself or one made from it")

@@ -137,14 +137,18 @@ def classic_accumulator(s, d):
     return total.value
 
 
-def classic_ambiguous_self_join(s, d):
+def ambiguous_self_join(s, d):
     other = d.filter("id > 1")
     return d.join(other, d.id > other.id)
 
 
-def classic_right_side_of_a_self_join(s, d):
+def right_side_of_a_self_join(s, d):
     other = d.filter("id > 1")
-    return d.join(other, "id", "left").select(other.k).orderBy("k")
+    return d.join(other, "id", "left").drop(other.k).orderBy("id")
+
+
+def classic_self_join_that_spark_must_see(s, d):
+    return right_side_of_a_self_join(s, d).select("k", F.collation("k"))
 
 
 PROBES = {
