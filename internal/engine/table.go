@@ -90,6 +90,9 @@ func calls(node *plan.Node, function string) bool {
 // Table implements [analyze.Session].
 func (r *request) Table(name []string) *plan.Node {
 	t := r.existing(name)
+	if r.tables.Shared() { // each of Spark's sessions keeps its listing of a table, whatever the others write
+		panic(fault.Declined("reading a table that several sessions share"))
+	}
 	listed := t.Open(r.settings)
 	listed.Listing.Dropped = t.Dropped
 	r.analyzer.Listings[&pb.Read_DataSource{}] = listed.Listing

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sparkproof/sparkproof/internal/connect"
@@ -109,11 +110,30 @@ func (l *link) define(ctx context.Context, key string, v *view) error {
 
 // takeOverCatalog gives Spark the engine's databases and tables, for good. It needs session.turn.
 func (l *link) takeOverCatalog(ctx context.Context) error {
-	c := l.owner.sharedCatalog()
-	return c.tables.Cede(func(databases []string, all []*tables.Table) error {
+	c, given := l.owner.sharedCatalog(), false
+	err := c.tables.Cede(func(databases []string, all []*tables.Table) error {
 		c.changed.Store(true)
+		given = true
 		return l.Adopt(ctx, databases, all)
 	})
+	if err != nil || !given {
+		return err
+	}
+	// The other sessions' frames and views must be resolved before this one changes a table.
+	g := l.owner.gateway
+	g.mu.Lock()
+	sessions := slices.Collect(maps.Values(g.sessions))
+	g.mu.Unlock()
+	for _, s := range sessions {
+		if s == l.owner || s.sharedCatalog() != c {
+			continue
+		}
+		err := s.onSpark(ctx, "tables that several sessions share", func(ctx context.Context, l *link) error { return l.catchUp(ctx) }, nil)
+		if err != nil && s.ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var settingStatement = regexp.MustCompile(`^\s*(?i:set\s+(spark\.[\w.]+)\s*=\s*(\w[\w.+/:-]*|-\d+)|reset\s+(spark\.[\w.]+))\s*;?\s*$`)

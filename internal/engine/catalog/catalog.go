@@ -82,6 +82,13 @@ func (c *Catalog) Leave(u User) {
 	delete(c.users, u)
 }
 
+// Shared reports whether the catalog has several sessions.
+func (c *Catalog) Shared() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.users) > 1
+}
+
 func (c *Catalog) anyUser(test func(User) bool) bool {
 	c.mu.Lock()
 	users := slices.Collect(maps.Keys(c.users))

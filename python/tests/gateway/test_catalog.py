@@ -149,3 +149,14 @@ def test_a_temporary_warehouse_goes_with_its_last_session(product):
         assert (sibling.table("t").count(), os.listdir(folder)) == (2, ["t"])
         sibling.stop()
         assert not os.path.exists(folder)
+
+
+def test_a_siblings_view_is_resolved_before_spark_replaces_its_table(endpoint, opened):
+    sibling = opened(endpoint.classic(**{"sparkproof.context": "two"}))
+    sibling.range(2).write.saveAsTable("t")
+    sibling.table("t").createTempView("v")
+    first = opened(endpoint.classic(**{"sparkproof.context": "two"}))
+    first.range(3).write.saveAsTable("t", mode="overwrite")
+    assert first.table("t").count() == 3
+    with pytest.raises(PySparkException, match="FILE_NOT_EXIST"):
+        sibling.table("v").collect()
