@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,6 +37,13 @@ func answered(err error) bool {
 	return err == nil || isSparks
 }
 
+// onlyReads reports whether a plan may be run twice. A SELECT may, even if it has a word such as "update".
+func onlyReads(plan *pb.Plan) bool {
+	root := plan.GetRoot()
+	head := statementHead(cmp.Or(root.GetSql(), root.GetWithRelations().GetRoot().GetSql()).GetQuery())
+	return effectOf(plan).isNone() || len(head) > 0 && slices.Contains([]string{"select", "values", "table"}, head[0])
+}
+
 // executeChecked is the engine's Execute, with a check if one is wanted.
 func (s *session) executeChecked(ctx context.Context, plan *pb.Plan, f *frame) (*engine.Result, error) {
 	if s.gateway.options.Engine != Both {
@@ -53,7 +61,7 @@ func (s *session) executeChecked(ctx context.Context, plan *pb.Plan, f *frame) (
 	}
 
 	result, err := s.engine.Execute(ctx, plan)
-	if !answered(err) || !effectOf(plan).isNone() {
+	if !answered(err) || !onlyReads(plan) {
 		return result, err
 	}
 	var failure error
@@ -71,7 +79,7 @@ func (s *session) executeChecked(ctx context.Context, plan *pb.Plan, f *frame) (
 // checkSchema holds the engine's analysis of a frame against Spark's. It
 // returns an error only if Spark could not be asked.
 func (s *session) checkSchema(ctx context.Context, f *frame, schema *pb.DataType, raisedByEngine error) error {
-	if s.gateway.options.Engine != Both || !answered(raisedByEngine) || !effectOf(connect.Query(f.relation())).isNone() {
+	if s.gateway.options.Engine != Both || !answered(raisedByEngine) || !onlyReads(connect.Query(f.relation())) {
 		return nil
 	}
 	theirs := answer{}

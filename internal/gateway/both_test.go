@@ -53,6 +53,7 @@ func TestBothFindsEachKindOfDisagreement(t *testing.T) {
 		{rows, []string{rows}, ""},
 		{rows, []string{"VALUES (1), (3)"}, "rows"},
 		{rows, []string{"VALUES (2), (1)"}, "order"},
+		{"SELECT 'update' x", []string{"SELECT 'delete' x"}, "rows"},
 		{"SELECT 0D x", []string{"SELECT -0D x"}, "rows"},
 		{"SELECT 1 x", []string{"SELECT try_cast('1' AS int) x"}, "schema"},
 		{rows, []string{"SELECT 1 / 0"}, "error"},

@@ -177,7 +177,7 @@ func (c *savedCase) replay(ctx context.Context, session *connect.Session) error 
 		if err := protojson.Unmarshal(f.Relation, relation); err != nil {
 			return err
 		}
-		if !effectOf(connect.Query(relation)).isNone() {
+		if !onlyReads(connect.Query(relation)) {
 			return errors.New("it holds a statement that is not a query")
 		}
 		if err := changeTo(ctx, session, current, f.Settings); err != nil {
