@@ -16,7 +16,7 @@ import (
 // This is about those that the engine must leave alone.
 func TestADeclinedStatementChangesNothing(t *testing.T) {
 	warehouse, tables, session := t.TempDir(), catalog.New(), engine.NewSession()
-	tables.Place(warehouse)
+	tables.Place(warehouse, false)
 	session.Share(tables)
 	for _, text := range []string{"CREATE TABLE t AS SELECT 1 AS a", "CREATE TABLE held (a INT)", "CREATE TEMP VIEW v AS SELECT * FROM held"} {
 		must(session.Execute(t.Context(), connect.Statement(text)))

@@ -23,7 +23,7 @@ import (
 
 // warehouse returns the folder in which the engine may keep a catalog's tables,
 // or "": a cluster and a Hive metastore may hold tables from before.
-func (s *session) warehouse(c *catalog) string {
+func (s *session) warehouse(c *catalog) (dir string, temporary bool) {
 	built := c.built()
 	dir, placed := built[settings.Warehouse]
 	if !placed {
@@ -35,9 +35,9 @@ func (s *session) warehouse(c *catalog) string {
 	dir = spark.Absolute(built[cwdKey], dir)
 	if s.gateway.options.Remote != "" || cmp.Or(built["spark.sql.catalogImplementation"], "in-memory") != "in-memory" ||
 		!filepath.IsAbs(dir) || strings.ContainsAny(dir, `:%#{}[]*?\`) {
-		return ""
+		return "", false
 	}
-	return filepath.Clean(dir)
+	return filepath.Clean(dir), !placed
 }
 
 // removeWarehouse removes the temporary warehouse, which is never one that the user placed.

@@ -39,6 +39,7 @@ type Catalog struct {
 
 	mu        sync.Mutex
 	warehouse string
+	private   bool
 	databases map[string]map[string]*Table
 	users     map[User]bool
 }
@@ -57,12 +58,13 @@ func New() *Catalog {
 }
 
 // Place gives the catalog its folder, an absolute path, or takes it away. It
-// has no effect once the catalog holds anything.
-func (c *Catalog) Place(warehouse string) {
+// has no effect once the catalog holds anything. The folders above a private
+// warehouse are made so that only the user can enter them.
+func (c *Catalog) Place(warehouse string, private bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.isEmpty() {
-		c.warehouse = warehouse
+		c.warehouse, c.private = warehouse, private
 	}
 }
 
@@ -115,6 +117,12 @@ func (c *Catalog) Change(change func()) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	c.Check()
+	c.mu.Lock()
+	warehouse, private := c.warehouse, c.private
+	c.mu.Unlock()
+	if private {
+		check(os.MkdirAll(filepath.Dir(warehouse), 0o700))
+	}
 	change()
 }
 

@@ -145,6 +145,7 @@ def test_a_temporary_warehouse_goes_with_its_last_session(product):
         first, sibling = (gateway.classic(**{"sparkproof.context": "one"}) for _ in range(2))
         first.range(2).write.saveAsTable("t")
         folder = first.conf.get("spark.sql.warehouse.dir").removeprefix("file:")
+        assert os.stat(os.path.dirname(folder)).st_mode & 0o077 == 0
         first.stop()
         assert (sibling.table("t").count(), os.listdir(folder)) == (2, ["t"])
         sibling.stop()

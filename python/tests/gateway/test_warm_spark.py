@@ -25,7 +25,7 @@ def test_it_stays_warm_and_is_wiped_even_after_a_kill(product, tmp_path):
     [jvm] = product.jvms()
     with product.serve() as killed:
         spark = killed.stock()
-        spark.range(1).write.saveAsTable("left_behind")
+        spark.range(1).write.saveAsTable("left_behind", format="orc")
         warehouse = Path(spark.conf.get("spark.sql.warehouse.dir").removeprefix("file:"))
         assert (warehouse / "left_behind").is_dir()
         assert [j["state"] for j in product.jvms()] == ["in use"]
@@ -33,7 +33,7 @@ def test_it_stays_warm_and_is_wiped_even_after_a_kill(product, tmp_path):
         killed.process.kill()
     with product.serve() as endpoint:
         spark = endpoint.stock(**{"spark.sql.warehouse.dir": str(tmp_path)})
-        assert spark.sql("SHOW TABLES").collect() == []
+        assert spark.sql("SHOW TABLE EXTENDED LIKE '*'").collect() == []
         spark.stop()
     assert not warehouse.exists()
     assert [(j["pid"], j["state"]) for j in product.jvms()] == [(jvm["pid"], "idle")]
@@ -54,7 +54,7 @@ def test_a_killed_jvm_ends_one_request_and_is_replaced(product):
     with product.serve() as endpoint:
         spark = endpoint.stock()
         spark.range(2).createOrReplaceTempView("kept")
-        spark.sql("CREATE DATABASE lost")
+        spark.sql("CREATE DATABASE lost COMMENT 'made on Spark'")
         [jvm] = product.jvms()
         os.kill(jvm["pid"], signal.SIGKILL)
         with pytest.raises(PySparkException, match="SPARKPROOF_FAULT: Spark went away"):
@@ -78,7 +78,7 @@ def test_a_jvm_that_cannot_start_says_why(product):
     with product.serve("--conf", "spark.driver.memory=lots") as endpoint:
         spark = endpoint.stock()
         with pytest.raises(PySparkException, match=r"SPARKPROOF_NO_SPARK.*SHOW.*-Xmxlots"):
-            spark.sql("SHOW TABLES")
+            spark.sql("SHOW FUNCTIONS")
         spark.stop()
 
 
