@@ -16,6 +16,7 @@ type Exception struct {
 	SQLState  string
 	Message   string
 	Origin    string // ErrorInfo.metadata["sparkproof"]: embedded, refused or fault
+	ID        string // if set, FetchErrorDetails has more to say
 }
 
 // superclass lists the parents by which clients choose their own exception
@@ -32,6 +33,7 @@ var superclass = map[string]string{
 	"org.apache.spark.SparkRuntimeException":               "java.lang.RuntimeException",
 	"org.apache.spark.SparkUpgradeException":               "java.lang.RuntimeException",
 	"org.apache.spark.SparkSQLException":                   "java.sql.SQLException",
+	"org.apache.spark.api.python.PythonException":          "java.lang.RuntimeException",
 	"java.lang.NumberFormatException":                      "java.lang.IllegalArgumentException",
 	"java.lang.ArrayIndexOutOfBoundsException":             "java.lang.IndexOutOfBoundsException",
 	"java.lang.IndexOutOfBoundsException":                  "java.lang.RuntimeException",
@@ -63,6 +65,9 @@ func (e *Exception) GRPCStatus() *status.Status {
 	metadata := map[string]string{"classes": string(classes), "sparkproof": e.Origin}
 	if e.Condition != "" {
 		metadata["errorClass"], metadata["messageParameters"] = e.Condition, "{}"
+	}
+	if e.ID != "" {
+		metadata["errorId"] = e.ID
 	}
 	if e.SQLState != "" {
 		metadata["sqlState"] = e.SQLState

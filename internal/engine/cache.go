@@ -40,7 +40,7 @@ func (r *request) persist(message *pb.AnalyzePlanRequest_Persist) {
 	node := r.cacheKey(message.GetRelation())
 	// Spark would read the clock again if a later query were handed over.
 	if node.Anywhere(plan.Volatile) {
-		panic(fault.Declined("caching a frame that reads the clock"))
+		panic(fault.Declined("caching a frame that reads the clock or calls Python"))
 	}
 	if node.Anywhere((*plan.Node).HasSubquery) {
 		panic(fault.Declined("caching a frame with a subquery"))
@@ -77,7 +77,7 @@ func (r *request) storageLevel(relation *pb.Relation) *pb.StorageLevel {
 		}
 	}
 	if node.Anywhere(plan.Volatile) {
-		panic(fault.Declined("caching a frame that reads the clock"))
+		panic(fault.Declined("caching a frame that reads the clock or calls Python"))
 	}
 	return &pb.StorageLevel{Replication: 1}
 }

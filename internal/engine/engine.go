@@ -38,9 +38,10 @@ type Session struct {
 	shared    *catalog.Catalog
 	database  string // the current one
 	caches    map[*plan.Node]*cache
-	persisted map[*pb.Relation]*plan.Node // the keys of caches
-	listings  map[*pb.Relation]Listings   // of pinned relations
-	resent    map[int64]resent            // by plan id
+	persisted map[*pb.Relation]*plan.Node                    // the keys of caches
+	listings  map[*pb.Relation]Listings                      // of pinned relations
+	resent    map[int64]resent                               // by plan id
+	python    map[string]*pb.CommonInlineUserDefinedFunction // by lower-case name
 }
 
 // outcome is a value, or the decline that stands in its place.
@@ -75,6 +76,7 @@ func NewSession() *Session {
 		persisted: map[*pb.Relation]*plan.Node{},
 		listings:  map[*pb.Relation]Listings{},
 		resent:    map[int64]resent{},
+		python:    map[string]*pb.CommonInlineUserDefinedFunction{},
 	}
 	s.Configure(nil)
 	return s

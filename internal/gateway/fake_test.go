@@ -125,6 +125,8 @@ func (*fakeEngine) CachedRows(*pb.Relation) func() (*pb.Relation, error) { retur
 
 func (*fakeEngine) Share(*tables.Catalog) {}
 
+func (*fakeEngine) Register(*pb.CommonInlineUserDefinedFunction) bool { return false }
+
 func (e *fakeEngine) Forget(view string) {
 	e.Lock()
 	defer e.Unlock()

@@ -35,6 +35,7 @@ import (
 	tables "github.com/sparkproof/sparkproof/internal/engine/catalog"
 	"github.com/sparkproof/sparkproof/internal/settings"
 	"github.com/sparkproof/sparkproof/internal/spark"
+	"github.com/sparkproof/sparkproof/internal/worker"
 )
 
 // The headers and the trailer that sparkproof adds to Spark Connect.
@@ -59,6 +60,7 @@ type Gateway struct {
 	cancel  context.CancelFunc
 	server  *grpc.Server
 	sparks  *sparks
+	pythons worker.Pool
 	counter counter
 	close   func() error
 
@@ -79,6 +81,7 @@ type embedded interface {
 	Share(*tables.Catalog)
 	Listings(*pb.Relation) engine.Listings
 	CachedRows(*pb.Relation) func() (*pb.Relation, error)
+	Register(*pb.CommonInlineUserDefinedFunction) bool
 }
 
 // Start listens and returns. It starts no JVM and no Python.
@@ -166,5 +169,6 @@ func (g *Gateway) shutDown() error {
 	g.cancel()
 	g.server.Stop()
 	g.closeSessions(func(*session) bool { return true })
+	g.pythons.Close()
 	return g.sparks.close()
 }

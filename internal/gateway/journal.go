@@ -68,12 +68,14 @@ func (l *link) replay(ctx context.Context, chosen func(*entry) bool) error {
 
 // recordFunction puts off the registration of a Python function, which Spark
 // does not look into, until Spark is needed.
-func (s *session) recordFunction(plan *pb.Plan, name string) {
+func (s *session) recordFunction(plan *pb.Plan, name string, embedded bool) {
 	name = strings.ToLower(name)
 	s.mu.Lock()
 	next := *s.state
 	next.functions++
-	s.state, s.owned.functions[name] = &next, true
+	if s.state = &next; !embedded {
+		s.owned.functions[name] = true
+	}
 	s.mu.Unlock()
 	s.record(&entry{key: "function " + name, apply: func(ctx context.Context, l *link) error {
 		// A frame from before the registration means the function of its own moment.

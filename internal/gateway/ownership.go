@@ -126,7 +126,7 @@ func statementEffect(text string) effect {
 	case "use":
 		e.functions = currentNames
 	case "create", "replace", "drop", "alter", "cache", "uncache", "clear":
-		if head[0] == "create" && slices.Contains(kind, "function") {
+		if (head[0] == "create" || head[0] == "drop") && slices.Contains(kind, "function") {
 			return unknown
 		}
 		e.cache = head[0] != "create"

@@ -11,6 +11,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/connect/pb"
 	"github.com/sparkproof/sparkproof/internal/engine"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
+	"github.com/sparkproof/sparkproof/internal/engine/udf"
 	"github.com/sparkproof/sparkproof/internal/settings"
 )
 
@@ -115,9 +116,9 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 			return nil
 		}
 		if function := plan.GetCommand().GetRegisterFunction(); function.GetPythonUdf() != nil {
-			s.recordFunction(plan, function.GetFunctionName())
+			s.recordFunction(plan, function.GetFunctionName(), s.engine.Register(function))
 			result = &engine.Result{}
-		} else if result, err = s.executeChecked(ctx, plan, f); err == nil {
+		} else if result, err = s.executeChecked(udf.WithRunner(ctx, pythonRunner{s}), plan, f); err == nil {
 			s.recordEmbedded(plan, f, result)
 		}
 		return err
@@ -129,7 +130,7 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 	}
 	s.count(err, func(t *Tally) { t.Embedded++ })
 	if err != nil {
-		return false, err
+		return false, s.withDetails(err)
 	}
 	if result.Checkpoint != nil {
 		return false, emit(s.keepCheckpoint(result.Checkpoint, f))

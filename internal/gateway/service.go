@@ -160,7 +160,9 @@ func (g service) FetchErrorDetails(ctx context.Context, request *pb.FetchErrorDe
 		return nil, err
 	}
 	response := &pb.FetchErrorDetailsResponse{}
-	if l := s.link.Load(); l != nil {
+	if details := s.errorDetails(request.GetErrorId()); details != nil {
+		response = details
+	} else if l := s.link.Load(); l != nil {
 		forwarded := &pb.FetchErrorDetailsRequest{SessionId: l.ID, UserContext: l.User, ErrorId: request.GetErrorId()}
 		if details, err := l.Service.FetchErrorDetails(ctx, forwarded); err == nil {
 			response = details

@@ -50,6 +50,7 @@ type session struct {
 	artifacts  artifacts
 	operations map[string]*operation
 	outcomes   []outcome
+	errors     []keptError
 	used       bool // it has seen a plan, so its builder is done
 	lastCall   time.Time
 

@@ -153,7 +153,7 @@ class Client:
         if facts.get("sparkproof") == "fault" or "classes" not in facts:
             evidence.need_classic(f"getting past a fault of sparkproof's ({message})")
         details = None
-        if "errorId" in facts and "sparkproof" not in facts:
+        if "errorId" in facts:
             details = self._call("FetchErrorDetails", {"error_id": facts["errorId"]})
         return SparkError(message, facts, details)
 

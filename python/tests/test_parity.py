@@ -130,3 +130,11 @@ for count in (1, 2):
         assert spark.table(f"t{count}").count() == count
 """
     assert run_tests(tmp_path, "--", sys.executable, "-c", script, java=True).status == 0
+
+
+def test_python_functions_need_no_jvm(plain, run_tests, tmp_path_factory):
+    folder = copy_probes(tmp_path_factory)
+    outcome = run_tests(folder, *FLAGS, "--engine", "embedded", "test_udfs.py", "-k", "not spark_")
+    answers = read_junit(folder)
+    assert outcome.status == 0
+    assert answers == {test: plain[test] for test in plain if "test_udf[" in test and "[spark_" not in test}

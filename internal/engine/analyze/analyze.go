@@ -26,6 +26,8 @@ type Session interface {
 	View(name string) *Frame
 	// Table returns the scan of a table in the catalog.
 	Table(name []string) *plan.Node
+	// Function returns the Python function that was registered under a name, or nil.
+	Function(name string) *pb.CommonInlineUserDefinedFunction
 	// Rows runs a plan whose result the analysis depends on.
 	Rows(node *plan.Node) []types.Row
 }
@@ -153,6 +155,11 @@ func (a *Analyzer) resolve(relation *pb.Relation) *Frame {
 		return a.repartitionBy(r.RepartitionByExpression)
 	case *pb.Relation_ShowString:
 		return a.show(r.ShowString)
+
+	case *pb.Relation_MapPartitions:
+		return a.mapPartitions(r.MapPartitions)
+	case *pb.Relation_GroupMap:
+		return a.groupMap(r.GroupMap)
 
 	case *pb.Relation_FillNa:
 		return a.fillMissing(r.FillNa)

@@ -73,6 +73,8 @@ func (s *scope) value(message *pb.Expression) *expr.Expr {
 		if parts := parse.Identifier(e.CallFunction.GetFunctionName()); len(parts) == 1 {
 			return s.function(&pb.Expression_UnresolvedFunction{FunctionName: parts[0], Arguments: e.CallFunction.GetArguments()})
 		}
+	case *pb.Expression_CommonInlineUserDefinedFunction:
+		return s.python(e.CommonInlineUserDefinedFunction, e.CommonInlineUserDefinedFunction.GetArguments())
 	case *pb.Expression_Alias_:
 		return s.alias(e.Alias)
 	case *pb.Expression_Cast_:
@@ -265,7 +267,7 @@ func (s *scope) cast(cast *pb.Expression_Cast) *expr.Expr {
 
 func (s *scope) function(f *pb.Expression_UnresolvedFunction) *expr.Expr {
 	name, messages := strings.ToLower(f.GetFunctionName()), f.GetArguments()
-	if e := s.form(f); e != nil {
+	if e := cmp.Or(s.form(f), s.registered(f)); e != nil {
 		return e
 	}
 	if name == "grouping" || name == "grouping_id" {

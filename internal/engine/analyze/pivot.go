@@ -9,6 +9,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/functions"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
+	"github.com/sparkproof/sparkproof/internal/engine/udf"
 )
 
 // maxPivotValues is the most values that Spark finds for a pivot by itself.
@@ -39,6 +40,9 @@ func (s *scope) pivot(keys, aggregates []item, message *pb.Aggregate) *Frame {
 
 // pivoting makes a column for each aggregate and label, named by the label and the aggregate's suffix.
 func (s *scope) pivoting(keys []item, pivot *expr.Expr, labels, aggregates []*expr.Expr, suffixes []string) *Frame {
+	if udf.In(aggregates...) {
+		panic(fault.Declined("a pivot of a Python function"))
+	}
 	outer := &grouping{input: s.frame, keys: valuesOf(keys), items: slices.Clone(keys)}
 	cell := s.filteredCell
 	// Spark aggregates twice where it can. Then a cell without rows is NULL, even for a count.

@@ -101,7 +101,7 @@ func (s *scope) unnamedItem(message *pb.Expression, value *expr.Expr, style nami
 		name, marked = inner.Name, false
 	}
 	named := renamed(value, name)
-	if marked {
+	if marked && !s.namedEarly(message) {
 		named.columns[0].Metadata = types.AutoAlias
 	}
 	return named

@@ -105,6 +105,11 @@ var understood = map[protoreflect.Name]string{
 	"WindowFrame":                   "frame_type lower upper",
 	"FrameBoundary":                 "current_row unbounded value",
 
+	"CommonInlineUserDefinedFunction": "function_name deterministic arguments python_udf",
+	"PythonUDF":                       "output_type eval_type command python_ver",
+	"MapPartitions":                   "input func is_barrier",
+	"GroupMap":                        "input grouping_expressions func",
+
 	"WriteOperation":             "input source path table mode partitioning_columns options",
 	"SaveTable":                  "table_name save_method",
 	"CheckpointCommand":          "relation local eager storage_level",
@@ -114,11 +119,9 @@ var understood = map[protoreflect.Name]string{
 
 // friendlyNames are what users call the messages that are declined most.
 var friendlyNames = map[protoreflect.Name]string{
-	"CommonInlineUserDefinedFunction": "user-defined functions",
-	"MapPartitions":                   "mapInPandas and its kin",
-	"GroupMap":                        "applyInPandas and its kin",
-	"MlRelation":                      "ML",
-	"CachedRemoteRelation":            "a frame that Spark holds",
+	"CoGroupMap":           "cogroup",
+	"MlRelation":           "ML",
+	"CachedRemoteRelation": "a frame that Spark holds",
 }
 
 var understoodFields = func() map[protoreflect.Name][]string {

@@ -23,6 +23,7 @@ var harmlessPrefixes = []string{
 	"spark.sql.streaming.", "spark.sql.repl.", "spark.sql.pyspark.", "spark.sql.broadcastTimeout",
 	"spark.sql.execution.arrow.pyspark.", "spark.sql.execution.arrow.enabled", "spark.sql.execution.arrow.fallback.",
 	"spark.sql.execution.pandas.", "spark.sql.execution.pyspark.", "spark.sql.execution.python",
+	"spark.sql.execution.arrow.maxRecordsPerBatch", // the runner of Python functions obeys it
 	"spark.sql.session.localRelation", "spark.sql.adaptive.skewJoin.",
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
+	"github.com/sparkproof/sparkproof/internal/engine/udf"
 )
 
 // Result is the output of a plan.
@@ -142,7 +143,14 @@ func (x *executor) step(node *plan.Node) *table {
 		return x.limit(node, op)
 	case plan.Tail:
 		return x.tail(node, op)
+	case plan.Python:
+		return x.python(node, op)
+	case plan.PythonRows:
+		return x.pythonRows(node, op)
 	case plan.Aggregate:
+		if udf.In(node.Exprs...) {
+			return x.pythonAggregate(node, op)
+		}
 		return x.aggregate(node, op)
 	case plan.Window:
 		return x.window(node, op)

@@ -34,7 +34,7 @@ func (x *executor) limit(node *plan.Node, op plan.Limit) *table {
 	if in.failure != nil {
 		return x.limitFailed(node, in, out, end)
 	}
-	if end-start < len(rows) && start < end && !allAlike(rows) && (!in.Ordered || limitMovesDown(below)) {
+	if end-start < len(rows) && start < end && !allAlike(rows) && (!in.Ordered || limitMovesDown(beneathProjection(below))) {
 		panic(declineOrder("a limit"))
 	}
 	if end-start == len(rows) && (in.origin != fresh || !node.Input().Any(isUnbounded)) {

@@ -158,7 +158,7 @@ func estimate(node *plan.Node) float64 {
 		return float64(op.Source.Size())
 	case plan.Cached:
 		return estimate(op.Cache.Plan)
-	case plan.Generate, plan.Filter, plan.Sort, plan.Repartition:
+	case plan.Python, plan.PythonRows, plan.Generate, plan.Filter, plan.Sort, plan.Repartition:
 		return estimate(node.Input())
 	case plan.Limit:
 		if op.Count < plan.Unlimited/2 {

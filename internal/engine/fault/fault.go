@@ -46,6 +46,8 @@ type Condition struct {
 type Error struct {
 	Condition
 	Message string
+	// Parameters are set where a client builds its own message from them.
+	Parameters map[string]string
 }
 
 func (e *Error) Error() string {

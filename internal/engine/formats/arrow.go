@@ -2,14 +2,12 @@
 package formats
 
 import (
-	"bytes"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
@@ -76,17 +74,7 @@ func arrowFields(t *types.Type, zone string, distinct bool) []arrow.Field {
 
 // EncodeArrow returns rows as one Arrow IPC stream. Zone labels its timestamps.
 func EncodeArrow(schema *types.Type, rows []types.Row, zone string) []byte {
-	batch := recordBatch(schema, rows, zone)
-	defer batch.Release()
-	var stream bytes.Buffer
-	writer := ipc.NewWriter(&stream, ipc.WithSchema(batch.Schema()))
-	if err := writer.Write(batch); err != nil {
-		panic(fault.Declined("a result that Arrow cannot carry (%v)", err))
-	}
-	if err := writer.Close(); err != nil {
-		panic(err)
-	}
-	return stream.Bytes()
+	return encodeBatches(schema, [][]types.Row{rows}, zone)
 }
 
 func recordBatch(schema *types.Type, rows []types.Row, zone string) arrow.RecordBatch {

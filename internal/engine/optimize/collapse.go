@@ -96,7 +96,7 @@ func inlineProject(upper, lower *plan.Node) *plan.Node {
 	for i, value := range lower.Exprs {
 		switch column := lower.Defines[i]; {
 		case uses[column.ID] == 0:
-		case cheap(value) || (uses[column.ID] == 1 || onlyTakenApart(upper, column, value)) && value.Deterministic():
+		case cheap(value) || mergesWithPython(upper, value) || (uses[column.ID] == 1 || onlyTakenApart(upper, column, value)) && value.Deterministic():
 			inlined[column.ID] = value
 		default:
 			values, columns = append(values, value), append(columns, column)

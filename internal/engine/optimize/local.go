@@ -25,7 +25,7 @@ func (o *optimizer) evaluateLocal(node *plan.Node) *plan.Node {
 	if slices.ContainsFunc(node.Inputs, isEmpty) {
 		return withoutEmpty(node)
 	}
-	if len(node.Inputs) != 1 || !plan.Is[plan.Local](node.Input()) || node.HasSubquery() {
+	if len(node.Inputs) != 1 || !plan.Is[plan.Local](node.Input()) || node.HasSubquery() || callsPython(node) {
 		return node
 	}
 	rows := node.Input().Op.(plan.Local).Rows

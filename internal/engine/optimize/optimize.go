@@ -29,7 +29,7 @@ type optimizer struct {
 
 // Optimize returns the plan that Spark would run. Its columns are root's.
 func Optimize(root *plan.Node, query Query) *plan.Node {
-	return optimize(root, query, map[*plan.Subquery]*plan.Subquery{})
+	return withPythonSteps(root, optimize(root, query, map[*plan.Subquery]*plan.Subquery{}))
 }
 
 func optimize(root *plan.Node, query Query, subqueries map[*plan.Subquery]*plan.Subquery) *plan.Node {

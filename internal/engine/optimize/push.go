@@ -7,6 +7,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
+	"github.com/sparkproof/sparkproof/internal/engine/udf"
 )
 
 // maxConditionSize bounds a condition that grows as it is pushed through projections.
@@ -35,6 +36,7 @@ func (o *optimizer) push(node *plan.Node, conditions []*expr.Expr) *plan.Node {
 			return o.push(input, through(definitionsOf(node.Defines, input.Columns), conditions))
 		})
 	case plan.Project:
+		checkCostlyFilter(node, conditions)
 		if stay = conditions; len(conditions) > 0 && node.Deterministic() {
 			down, stay = through(definitionsOf(node.Defines, node.Exprs), conditions), nil
 		}
@@ -132,7 +134,7 @@ func (o *optimizer) rejectsNulls(conditions, columns []*expr.Expr) bool {
 			return true
 		}
 		var value any = true
-		if layout.Covers(condition) && !plan.HasSubquery(condition) {
+		if layout.Covers(condition) && !plan.HasSubquery(condition) && !udf.In(condition) {
 			_ = fault.Try(func() { value = o.compiler(columns).Compile(condition)(make(types.Row, len(columns))) }) // an error proves nothing
 		}
 		return value != true

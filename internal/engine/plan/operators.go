@@ -49,6 +49,8 @@ type Source interface {
 	FileName() *expr.Expr
 	// Partitioned reports whether folders give some of the columns.
 	Partitioned() bool
+	// Columnar reports whether Spark may read the files in batches of columns.
+	Columnar() bool
 	// Read returns what reads each partition, and whether they and their order are
 	// surely Spark's. The filters are those just above the scan; it need not apply them.
 	Read(now time.Time, columns, filters []*expr.Expr) (partitions []func() []types.Row, exact bool)

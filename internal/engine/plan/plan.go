@@ -42,7 +42,7 @@ func New(op Operator, exprs, defines []*expr.Expr, inputs ...*Node) *Node {
 	switch op := op.(type) {
 	case Filter, Sort, Limit, Tail, Repartition:
 		n.Columns = inputs[0].Columns
-	case Window, Generate:
+	case Window, Generate, Python:
 		n.Columns = slices.Concat(inputs[0].Columns, defines)
 	case Join:
 		n.Columns = withNulls(inputs[0].Columns, op.Kind.KeepsRight())

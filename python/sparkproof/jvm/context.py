@@ -88,6 +88,7 @@ class Context(Java):
     ) -> None:
         self.id, self.folder, self.session_defaults = uuid4().hex, workers.folder, defaults
         self._added = workers.added = tempfile.mkdtemp(prefix="files-", dir=run.FOLDER)
+        self.environment = workers.environment(conf.settings)
         self.sessions: list[Session] = []
         self._registry = sessions
         self._stopped = False

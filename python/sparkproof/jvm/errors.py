@@ -38,6 +38,10 @@ class _Parameters(dict[str, str]):
     message = ""
 
 
+class FailingInput(Exception):
+    """Shows what a Python function was given, as the cause of its PythonException."""
+
+
 class Throwable(Java):
     _target_id = "o0"
 
@@ -52,6 +56,9 @@ class Throwable(Java):
             root = error.details.errors[error.details.root_error_idx]
             self._message = root.message
             self._parameters = dict(root.spark_throwable.message_parameters)
+        # A test must not find the input in the error's text, where classic does not have it.
+        self._input = self._parameters.pop("input", "") if _PYTHON_EXCEPTION in self._classes else ""
+        self._message = self._message.replace(self._input, "")
 
     def getMessage(self) -> str:
         _text_is_read()
@@ -136,6 +143,7 @@ def _translate(error: SparkError) -> BaseException:
             evidence.doubt("a Python worker failed, and classic starts its workers differently")
             if not isinstance(raised, captured.PythonException):  # before 4.2, it looks for a cause
                 raised = captured.PythonException(throwable._message, "")
+            raised.__cause__ = FailingInput(throwable._input) if throwable._input else None
         elif isinstance(raised, captured.UnknownException):
             raised = Py4JJavaError("An error occurred while calling Spark.\n", throwable)
     finally:

@@ -64,7 +64,8 @@ def guarded(function: Callable[..., Any], name: str) -> Callable[..., Any]:
                 return function(*args)
             problem = "with arguments of these types"
         except SparkError as error:
-            raise translate(error) from None
+            raised = translate(error)
+            raise raised from raised.__cause__
         except evidence.Refusal:
             raise
         except Exception as error:

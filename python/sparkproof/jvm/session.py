@@ -50,6 +50,7 @@ class Session(Java):
             "sparkproof.version": pyspark.__version__,
             "sparkproof.context": self._context.id,
             "sparkproof.cwd": self._context.folder,
+            "sparkproof.env": self._context.environment,
         }
         # PySpark turns this off for a JVM of its own. A warm Spark's sessions must stay apart.
         settings.pop("spark.sql.artifact.isolation.enabled", None)

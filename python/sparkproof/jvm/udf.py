@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import json
 import os
 import pickle
-from io import FileIO
 from typing import Any
 
-from sparkproof import run
 from sparkproof.jvm import datatypes
 from sparkproof.jvm.column import Column, nodes
 from sparkproof.jvm.datatypes import DataType
@@ -16,26 +15,25 @@ from sparkproof.jvm.objects import Java, internal, require
 from sparkproof.messages import Node
 
 _numbers = itertools.count()
+_EXECUTOR_ENV = "spark.executorEnv."
 
-# A worker runs this as it unpickles the function. Classic's workers inherit the folder and
-# environment of the test process; those of a warm Spark must be told. The environment may hold
-# credentials, so the plan carries only the name of a private file, which a cluster will not find.
+# A worker runs this as it unpickles the function, since a plan has no place for a context's files
+# and broadcasts. A worker may outlive the context, and must not keep the modules that it added.
 _BOOTSTRAP = """
-import os, pickle, sys, time
-if os.path.exists(surroundings):
-    with open(surroundings, "rb") as file:
-        folder, files, environment = pickle.load(file)
-    own = {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "SPARK_", "PYSPARK_", "OMP_"))}
-    os.environ.clear()
-    os.environ.update({**environment, **own})
-    getattr(time, "tzset", lambda: None)()
-    if os.path.isdir(folder):
-        os.chdir(folder)
-    from pyspark import SparkFiles
-    SparkFiles._root_directory = files
-    wanted = [folder, files, *(os.path.join(files, name) for name in includes)]
-    wanted += environment.get("PYTHONPATH", "").split(os.pathsep)
-    sys.path[:0] = [path for path in dict.fromkeys(map(os.path.abspath, wanted)) if path not in sys.path]
+import importlib, os, pickle, sys
+from pyspark import SparkFiles
+if os.path.isdir(files):
+    former = getattr(SparkFiles, "_added", files)
+    if former != files:
+        sys.path[:] = [path for path in sys.path if not str(path).startswith(former)]
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(former):
+                del sys.modules[name]
+    SparkFiles._root_directory = SparkFiles._added = files
+    wanted = [files, *(os.path.join(files, name) for name in includes)]
+    sys.path[1:1] = [path for path in wanted if path not in sys.path]
+    if os.listdir(files):
+        importlib.invalidate_caches()
 if broadcasts:
     from pyspark.core.broadcast import Broadcast, _broadcastRegistry
     for number, value in broadcasts.items():
@@ -62,8 +60,17 @@ class Workers(Java):
     def __init__(self) -> None:
         self.folder = os.getcwd()
         self.added = ""  # the folder of SparkFiles, which each context has anew
-        self._environment = {k: v for k, v in os.environ.items() if not k.startswith("SPARKPROOF_")}
-        self._files: dict[bytes, str] = {}
+        self._inherited = {k: v for k, v in os.environ.items() if not k.startswith("SPARKPROOF_")}
+        self._environment = self._inherited
+
+    @internal
+    def environment(self, settings: dict[str, str]) -> str:
+        """Returns the value of sparkproof.env, for a new context with these settings."""
+        own = {k[len(_EXECUTOR_ENV) :]: v for k, v in settings.items() if k.startswith(_EXECUTOR_ENV)}
+        seed = os.environ.get("PYTHONHASHSEED", "0")
+        shared = {**self._inherited, "PYTHONHASHSEED": seed}
+        self._environment = {**self._inherited, **own, "PYTHONHASHSEED": seed}
+        return json.dumps(shared)
 
     def getRootDirectory(self) -> str:
         return self.added
@@ -79,21 +86,14 @@ class Workers(Java):
         accumulator: object,
     ) -> PythonFunction:
         require(b"_deserialize_accumulator" not in command, "an accumulator in a UDF")
+        require(environment.items() <= self._environment.items(), "a change to SparkContext.environment")
         wrapped = _Bootstrapped(
-            surroundings=self._describe(environment),
+            files=self.added,
             broadcasts={broadcast.id(): broadcast.pickled() for broadcast in broadcasts},
             includes=list(includes),
             command=bytes(command),
         )
         return PythonFunction({"command": pickle.dumps(wrapped), "python_ver": version})
-
-    def _describe(self, executor_environment: dict[str, str]) -> str:
-        content = pickle.dumps((self.folder, self.added, {**self._environment, **executor_environment}))
-        if content not in self._files:
-            self._files[content] = run.path(f"workers-{os.getpid()}-{next(_numbers)}")
-            with FileIO(self._files[content], "w") as file:
-                file.write(content)
-        return self._files[content]
 
 
 class PythonFunction(Java):

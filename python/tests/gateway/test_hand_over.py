@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from pyspark.errors import AnalysisException, NumberFormatException, PySparkException
@@ -222,3 +223,8 @@ def test_an_interrupt_ends_a_running_query(endpoint, opened):
         assert spark.interruptTag("other") == []
         spark.interruptTag("slow")
     assert errors == ["OPERATION_CANCELED"]
+
+
+def test_the_engine_knows_every_built_in_name(endpoint, opened):
+    known = (Path(__file__).parents[3] / "internal/engine/udf/builtins.txt").read_text().split()
+    assert sorted(row[0] for row in opened(endpoint.stock()).sql("SHOW SYSTEM FUNCTIONS").collect()) == known

@@ -183,3 +183,9 @@ func checkDistinctDeeply(t *types.Type) {
 		checkDistinctDeeply(field.Type)
 	}
 }
+
+// Columnar reports whether Spark may read the files in batches of columns.
+func (t *Table) Columnar() bool {
+	_, ok := t.newReader().(parquetReader)
+	return ok
+}
