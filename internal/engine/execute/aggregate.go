@@ -5,7 +5,6 @@ import (
 
 	"github.com/sparkproof/sparkproof/internal/engine/expr"
 	"github.com/sparkproof/sparkproof/internal/engine/fault"
-	"github.com/sparkproof/sparkproof/internal/engine/functions"
 	"github.com/sparkproof/sparkproof/internal/engine/plan"
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
@@ -218,35 +217,17 @@ func (a *aggregation) pass(in *table, keys []*expr.Expr, partial bool, feed func
 		if a.buffer == expr.ObjectBuffer && len(groups) >= maxObjectGroups {
 			out.Ordered, out.steady = false, false
 		}
-		if (partial || len(a.calls) == 0) && a.buffer == expr.FixedBuffer {
-			groups = a.fastMapFirst(out, groups, keys)
+		if constant, _ := plan.Split(a.calls, computesNothing); (partial || len(constant) == len(a.calls)) && a.buffer == expr.FixedBuffer {
+			groups = a.fastMapFirst(out, groups, keys, !partial)
 		}
 		out.Partitions[p] = groups
 	}
 	return out
 }
 
-// fastMapFirst follows a HashAggregate that gives no final values. It keeps simple keys without
-// NULLs in a map of their own, and empties that one first.
-func (a *aggregation) fastMapFirst(out *table, groups []types.Row, keys []*expr.Expr) []types.Row {
-	const (
-		collisionFree = 1000 // groups, above which some overflow that map
-		maxFields     = 100  // above which Spark generates no code
-	)
-	if slices.ContainsFunc(keys, func(key *expr.Expr) bool { return !key.Type.IsAtomic() || key.Type == types.Binary }) ||
-		slices.ContainsFunc(a.calls, func(call *expr.Expr) bool {
-			return call.Type.Precision > 18 || call.Is("avg") && call.Type.Precision > 15
-		}) {
-		return groups
-	}
-	simple, withNulls := plan.Split(groups, func(group types.Row) bool { return !slices.Contains(group[:len(keys)], nil) })
-	generated := len(a.node.Exprs)*3 <= maxFields && len(a.node.Input().Columns) <= maxFields && !slices.ContainsFunc(a.node.Exprs, func(e *expr.Expr) bool {
-		return e.Any(func(part *expr.Expr) bool { return part.Kind == expr.LambdaKind || part.Is(functions.PivotCell) })
-	})
-	if len(simple) > collisionFree || len(withNulls) > 0 && len(simple) > 0 && !generated {
-		out.Ordered = false
-	}
-	return append(simple, withNulls...)
+// computesNothing reports whether Spark's optimizer turns a call into a constant.
+func computesNothing(call *expr.Expr) bool {
+	return call.Is("count") && !slices.ContainsFunc(call.Args, func(arg *expr.Expr) bool { return !arg.IsLiteral(nil) })
 }
 
 // checkSteady declines if the order of any group's rows could change a result.
