@@ -12,6 +12,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
+# These JVMs are short-lived, and their optimizing compiler would cost more than it saves.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
+
 
 class Outcome(NamedTuple):
     status: int
@@ -47,10 +50,15 @@ def run_tests(command_line, tmp_path_factory):
 
     def run(folder, *arguments, java=False, **variables):
         report = tmp_path_factory.mktemp("report") / "result.json"
-        environment = {**os.environ, "SPARKPROOF_PYTHON": sys.executable, **variables}
+        environment = {
+            **os.environ,
+            "SPARKPROOF_PYTHON": sys.executable,
+            "SPARKPROOF_HOME": str(home),
+            **variables,
+        }
         if not java:
             environment["JAVA_HOME"] = str(report.parent)
-            environment["SPARKPROOF_HOME"] = str(home)
+            environment["SPARKPROOF_HOME"] = str(cold_home)
         done = subprocess.run(
             [*command_line, "--json", str(report), *arguments],
             cwd=folder,
@@ -66,5 +74,8 @@ def run_tests(command_line, tmp_path_factory):
             done.returncode, done.stdout, json.loads(report.read_text()) if report.exists() else {}
         )
 
-    home = tmp_path_factory.mktemp("home")  # where there is no warm Spark
-    return run
+    home, cold_home = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("cold")
+    yield run
+    subprocess.run(
+        [command_line[0], "spark", "stop"], env={**os.environ, "SPARKPROOF_HOME": str(home)}, check=True
+    )

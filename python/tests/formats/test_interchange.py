@@ -1,6 +1,5 @@
 """The engine and classic Spark leave the same files, and each reads the other's."""
 
-import os
 import re
 import subprocess
 
@@ -50,9 +49,8 @@ def spark(needs_java):
 
 
 @pytest.fixture(scope="module")
-def engine(request):
-    binary = os.environ.get("SPARKPROOF_BIN") or request.getfixturevalue("command_line")[0]
-    command = [binary, "serve", "--engine", "embedded"]
+def engine(command_line):
+    command = [command_line[0], "serve", "--engine", "embedded"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             session = ConnectSession(connection=server.stdout.readline().strip())

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -88,12 +87,8 @@ class Reference(plan.LogicalPlan):
 
 
 @pytest.fixture(scope="session")
-def product(tmp_path_factory):
-    binary = os.environ.get("SPARKPROOF_BIN")
-    if not binary or not shutil.which("java"):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("needs Java, and the binary's path in SPARKPROOF_BIN")
-    product = Product(os.path.abspath(binary), tmp_path_factory.mktemp("home"))
+def product(command_line, needs_java, tmp_path_factory):
+    product = Product(command_line[0], tmp_path_factory.mktemp("home"))
     yield product
     product.run("spark", "stop")
 
