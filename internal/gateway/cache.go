@@ -22,6 +22,9 @@ func (s *session) recordCaching(request *pb.AnalyzePlanRequest, f *frame) {
 	if persist := request.GetPersist(); persist != nil {
 		f.listings = s.engine.Listings(persist.GetRelation())
 		e.persisted = f.part(persist.GetRelation())
+		if e.persisted.reads {
+			s.sharedCatalog().fileCachers.Store(s.serverID, true)
+		}
 		mark := e.apply
 		e.apply = func(ctx context.Context, l *link) error {
 			return l.persist(ctx, e.persisted, func() error { return mark(ctx, l) })

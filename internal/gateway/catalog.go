@@ -23,6 +23,7 @@ type catalog struct {
 	// changed says that Spark may hold tables, views or cached data that the
 	// engine has not seen, and cached that it may have cached or uncached some.
 	changed, cached atomic.Bool
+	fileCachers     sync.Map // the ids of the sessions whose engines have cached files
 
 	mu          sync.Mutex
 	settings    settings.Values

@@ -18,11 +18,12 @@ import (
 // tryEmbedded asks the engine, unless the plan is known to need Spark. It
 // returns the reason for a hand-over, or else the engine's verdict.
 func (s *session) tryEmbedded(f *frame, needsSpark string, ask func() error) (reason string, err error) {
-	if s.escapes(f, false) {
-		return "", needsClassic()
+	if err := s.guardSelfJoin(f, false); err != nil {
+		return "", err
 	}
-	if reason, err = s.askEngine(f, needsSpark, ask); s.escapes(f, reason != "") {
-		return "", needsClassic()
+	reason, err = s.askEngine(f, needsSpark, ask)
+	if refusal := s.guardSelfJoin(f, reason != ""); refusal != nil {
+		return "", refusal
 	}
 	return reason, err
 }
@@ -103,6 +104,9 @@ func (s *session) execute(ctx context.Context, request *pb.ExecutePlanRequest, e
 		return false, nil
 	}
 	e := effectOf(plan)
+	if err := s.guardSharedCache(e); err != nil {
+		return false, err
+	}
 	var result *engine.Result
 	needsSpark := e.reason
 	if c := s.sharedCatalog(); e.reported && (e.settings || !c.changed.Load() && !c.cached.Load()) {
