@@ -36,9 +36,9 @@ func (o *optimizer) push(node *plan.Node, conditions []*expr.Expr) *plan.Node {
 			return o.push(input, through(definitionsOf(node.Defines, input.Columns), conditions))
 		})
 	case plan.Project:
-		checkCostlyFilter(node, conditions)
 		if stay = conditions; len(conditions) > 0 && node.Deterministic() {
-			down, stay = through(definitionsOf(node.Defines, node.Exprs), conditions), nil
+			stay, down = splitCostly(node, conditions)
+			down = through(definitionsOf(node.Defines, node.Exprs), down)
 		}
 	case plan.Aggregate:
 		down, stay = plan.Split(conditions, readsOnly(node.Defines[:op.Keys]))

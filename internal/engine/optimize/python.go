@@ -96,22 +96,6 @@ func cheapPython(e *expr.Expr) bool {
 	return cheap(e) || udf.Is(e) && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !cheapPython(arg) })
 }
 
-// costly are the functions whose result Spark would sooner filter than compute twice.
-var costly = []string{"like", "rlike", "array_join"}
-
-// checkCostlyFilter declines where Spark leaves a filter above a projection that calls Python.
-func checkCostlyFilter(project *plan.Node, conditions []*expr.Expr) {
-	if len(conditions) == 0 || !project.Any(callsPython) {
-		return
-	}
-	for i, value := range project.Exprs {
-		if value.Any(func(e *expr.Expr) bool { return slices.ContainsFunc(costly, e.Is) }) &&
-			slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return e.Any(project.Defines[i].Equal) }) {
-			panic(fault.Declined("a filter on a pattern's result, after a Python function"))
-		}
-	}
-}
-
 // extract returns node over steps that compute its calls. It may have gained their columns.
 func extract(node *plan.Node) *plan.Node {
 	calls := nextCalls(node.Exprs)
