@@ -9,7 +9,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/parse"
 )
 
-var viewExists = fault.Condition{Class: fault.Analysis, Name: "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", SQLState: "42P07"}
+var viewExists = fault.AnalysisCondition("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "42P07")
 
 func (r *request) command(command *pb.Command) *Result {
 	switch c := command.GetCommandType().(type) {

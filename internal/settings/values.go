@@ -9,8 +9,8 @@ import (
 
 var (
 	notFound     = fault.Condition{Class: fault.NoSuchElement, Name: "SQL_CONF_NOT_FOUND", SQLState: "42K0I"}
-	staticChange = fault.Condition{Class: fault.Analysis, Name: "CANNOT_MODIFY_STATIC_CONFIG", SQLState: "46110"}
-	coreChange   = fault.Condition{Class: fault.Analysis, Name: "CANNOT_MODIFY_CONFIG", SQLState: "46110"}
+	staticChange = fault.AnalysisCondition("CANNOT_MODIFY_STATIC_CONFIG", "46110")
+	coreChange   = fault.AnalysisCondition("CANNOT_MODIFY_CONFIG", "46110")
 )
 
 // Values are the settings that a session has been given.

@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	missingAggregation = condition("MISSING_AGGREGATION", "42803")
-	missingGroupBy     = condition("MISSING_GROUP_BY", "42803")
-	nestedAggregate    = condition("NESTED_AGGREGATE_FUNCTION", "42607")
+	missingAggregation = fault.AnalysisCondition("MISSING_AGGREGATION", "42803")
+	missingGroupBy     = fault.AnalysisCondition("MISSING_GROUP_BY", "42803")
+	nestedAggregate    = fault.AnalysisCondition("NESTED_AGGREGATE_FUNCTION", "42607")
 )
 
 // grouping is an aggregation as it was asked for.

@@ -210,7 +210,3 @@ func each[T, U any](elements []T, resolve func(T) U) []U {
 	}
 	return results
 }
-
-func condition(name, state string) fault.Condition {
-	return fault.Condition{Class: fault.Analysis, Name: name, SQLState: state}
-}

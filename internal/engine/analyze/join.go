@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	unresolvedUsing = condition("UNRESOLVED_USING_COLUMN_FOR_JOIN", "42703")
-	joinNotBoolean  = condition("JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", "42K0E")
+	unresolvedUsing = fault.AnalysisCondition("UNRESOLVED_USING_COLUMN_FOR_JOIN", "42703")
+	joinNotBoolean  = fault.AnalysisCondition("JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", "42K0E")
 )
 
 var joinKinds = map[pb.Join_JoinType]plan.JoinKind{

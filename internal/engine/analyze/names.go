@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	unresolvedColumn   = condition("UNRESOLVED_COLUMN.WITH_SUGGESTION", "42703")
-	unresolvedInNone   = condition("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "42703")
-	unresolvedAmong    = condition("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "42703")
-	ambiguousReference = condition("AMBIGUOUS_REFERENCE", "42704")
-	repeatedColumn     = condition("COLUMN_ALREADY_EXISTS", "42711")
+	unresolvedColumn   = fault.AnalysisCondition("UNRESOLVED_COLUMN.WITH_SUGGESTION", "42703")
+	unresolvedInNone   = fault.AnalysisCondition("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "42703")
+	unresolvedAmong    = fault.AnalysisCondition("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "42703")
+	ambiguousReference = fault.AnalysisCondition("AMBIGUOUS_REFERENCE", "42704")
+	repeatedColumn     = fault.AnalysisCondition("COLUMN_ALREADY_EXISTS", "42711")
 )
 
 const namePartPattern = "(?:[^.`]+|`(?:[^`]|``)*`)"

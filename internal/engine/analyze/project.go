@@ -12,7 +12,7 @@ import (
 	"github.com/sparkproof/sparkproof/internal/engine/types"
 )
 
-var wrongNameCount = condition("ASSIGNMENT_ARITY_MISMATCH", "42802")
+var wrongNameCount = fault.AnalysisCondition("ASSIGNMENT_ARITY_MISMATCH", "42802")
 
 // item is an entry of a select list: a value, and the columns that it makes.
 // Only a generator makes more than one.

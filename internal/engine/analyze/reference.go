@@ -16,9 +16,9 @@ import (
 // gives classic's verdict to the shim's sessions, and declines in others.
 
 var (
-	ambiguousSelfJoin = condition("_LEGACY_ERROR_TEMP_1182", "")
-	columnGone        = condition("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT", "XX000")
-	columnReplaced    = condition("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION", "XX000")
+	ambiguousSelfJoin = fault.AnalysisCondition("_LEGACY_ERROR_TEMP_1182", "")
+	columnGone        = fault.AnalysisCondition("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT", "XX000")
+	columnReplaced    = fault.AnalysisCondition("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION", "XX000")
 )
 
 // owner returns the frame that has a plan id.

@@ -15,8 +15,8 @@ import (
 // This file holds the steps that choose, order or move rows, and keep their columns.
 
 var (
-	filterNotBoolean = condition("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "42K09")
-	negativeLimit    = condition("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "42K0E")
+	filterNotBoolean = fault.AnalysisCondition("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "42K09")
+	negativeLimit    = fault.AnalysisCondition("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "42K0E")
 )
 
 // beneath resolves the expressions of a step that may use columns which its

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	columnCountMismatch = condition("NUM_COLUMNS_MISMATCH", "42826")
-	incompatibleColumns = condition("INCOMPATIBLE_COLUMN_TYPE", "42825")
+	columnCountMismatch = fault.AnalysisCondition("NUM_COLUMNS_MISMATCH", "42826")
+	incompatibleColumns = fault.AnalysisCondition("INCOMPATIBLE_COLUMN_TYPE", "42825")
 )
 
 func (a *Analyzer) setOperation(message *pb.SetOperation) *Frame {

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	windowWithoutOrder = condition("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "42601")
-	distinctInWindow   = condition("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "0A000")
+	windowWithoutOrder = fault.AnalysisCondition("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "42601")
+	distinctInWindow   = fault.AnalysisCondition("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "0A000")
 )
 
 const (

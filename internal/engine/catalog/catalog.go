@@ -20,16 +20,12 @@ import (
 // Default is the database that always exists.
 const Default = "default"
 
-func condition(name, state string) fault.Condition {
-	return fault.Condition{Class: fault.Analysis, Name: name, SQLState: state}
-}
-
 var (
-	databaseExists = condition("SCHEMA_ALREADY_EXISTS", "42P06")
-	noDatabase     = condition("SCHEMA_NOT_FOUND", "42704")
-	notEmpty       = condition("SCHEMA_NOT_EMPTY", "2BP01")
-	tableExists    = condition("TABLE_OR_VIEW_ALREADY_EXISTS", "42P07")
-	noTable        = condition("TABLE_OR_VIEW_NOT_FOUND", "42P01")
+	databaseExists = fault.AnalysisCondition("SCHEMA_ALREADY_EXISTS", "42P06")
+	noDatabase     = fault.AnalysisCondition("SCHEMA_NOT_FOUND", "42704")
+	notEmpty       = fault.AnalysisCondition("SCHEMA_NOT_EMPTY", "2BP01")
+	tableExists    = fault.AnalysisCondition("TABLE_OR_VIEW_ALREADY_EXISTS", "42P07")
+	noTable        = fault.AnalysisCondition("TABLE_OR_VIEW_NOT_FOUND", "42P01")
 )
 
 // Catalog is safe for concurrent use. Its methods take names in lower case.

@@ -41,6 +41,11 @@ type Condition struct {
 	SQLState string
 }
 
+// AnalysisCondition returns a condition that Spark raises as an AnalysisException.
+func AnalysisCondition(name, state string) Condition {
+	return Condition{Class: Analysis, Name: name, SQLState: state}
+}
+
 // Error is an error that Spark raises for the same plan. The condition is
 // Spark's; the wording is ours.
 type Error struct {

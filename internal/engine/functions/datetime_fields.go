@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	invalidExtractField = fault.Condition{Class: fault.Analysis, Name: "INVALID_EXTRACT_FIELD", SQLState: "42601"}
+	invalidExtractField = fault.AnalysisCondition("INVALID_EXTRACT_FIELD", "42601")
 
 	secondsWithFraction = types.DecimalOf(8, 6)
 )

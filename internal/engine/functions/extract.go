@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	fieldNotFound  = fault.Condition{Class: fault.Analysis, Name: "FIELD_NOT_FOUND", SQLState: "42704"}
-	ambiguousField = fault.Condition{Class: fault.Analysis, Name: "AMBIGUOUS_REFERENCE_TO_FIELDS", SQLState: "42000"}
-	notExtractable = fault.Condition{Class: fault.Analysis, Name: "INVALID_EXTRACT_BASE_FIELD_TYPE", SQLState: "42000"}
+	fieldNotFound  = fault.AnalysisCondition("FIELD_NOT_FOUND", "42704")
+	ambiguousField = fault.AnalysisCondition("AMBIGUOUS_REFERENCE_TO_FIELDS", "42000")
+	notExtractable = fault.AnalysisCondition("INVALID_EXTRACT_BASE_FIELD_TYPE", "42000")
 )
 
 // The internal functions that take a part of a nested value, and the one that builds a struct.

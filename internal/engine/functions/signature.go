@@ -12,7 +12,7 @@ import (
 
 // mismatch returns one of the DATATYPE_MISMATCH errors.
 func mismatch(subclass, format string, args ...any) *fault.Error {
-	return fault.Condition{Class: fault.Analysis, Name: "DATATYPE_MISMATCH." + subclass, SQLState: "42K09"}.New(format, args...)
+	return fault.AnalysisCondition("DATATYPE_MISMATCH."+subclass, "42K09").New(format, args...)
 }
 
 func unexpectedType(c *call, i int, wanted fmt.Stringer) *fault.Error {

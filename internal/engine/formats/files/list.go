@@ -25,7 +25,7 @@ const (
 	maxFolders   = 64        // in depth, which also ends a loop of links
 )
 
-var pathNotFound = fault.Condition{Class: fault.Analysis, Name: "PATH_NOT_FOUND", SQLState: "42K03"}
+var pathNotFound = fault.AnalysisCondition("PATH_NOT_FOUND", "42K03")
 
 // file is a data file as it was when it was listed.
 type file struct {

@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	noSchema        = fault.Condition{Class: fault.Analysis, Name: "UNABLE_TO_INFER_SCHEMA", SQLState: "42KD9"}
-	repeatedColumn  = fault.Condition{Class: fault.Analysis, Name: "COLUMN_ALREADY_EXISTS", SQLState: "42711"}
-	unsupportedType = fault.Condition{Class: fault.Analysis, Name: "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", SQLState: "0A000"}
+	noSchema        = fault.AnalysisCondition("UNABLE_TO_INFER_SCHEMA", "42KD9")
+	repeatedColumn  = fault.AnalysisCondition("COLUMN_ALREADY_EXISTS", "42711")
+	unsupportedType = fault.AnalysisCondition("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "0A000")
 )
 
 // format is a kind of file. Each function reads the options that it obeys.

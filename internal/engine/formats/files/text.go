@@ -84,7 +84,7 @@ func namesUTF8(options *option.Set) (named bool) {
 	return named
 }
 
-var onlyCorruptColumn = fault.Condition{Class: fault.Analysis, Name: "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN", SQLState: "0A000"}
+var onlyCorruptColumn = fault.AnalysisCondition("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN", "0A000")
 
 // checkWanted raises Spark's error for a scan that wants nothing but corrupt records.
 func checkWanted(malformed option.Malformed, schema, wanted *types.Type) {

@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	pathExists       = fault.Condition{Class: fault.Analysis, Name: "PATH_ALREADY_EXISTS", SQLState: "42K04"}
-	allPartitions    = fault.Condition{Class: fault.Analysis, Name: "ALL_PARTITION_COLUMNS_NOT_ALLOWED", SQLState: "KD005"}
-	badPartitionType = fault.Condition{Class: fault.Analysis, Name: "INVALID_PARTITION_COLUMN_DATA_TYPE", SQLState: "0A000"}
+	pathExists       = fault.AnalysisCondition("PATH_ALREADY_EXISTS", "42K04")
+	allPartitions    = fault.AnalysisCondition("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "KD005")
+	badPartitionType = fault.AnalysisCondition("INVALID_PARTITION_COLUMN_DATA_TYPE", "0A000")
 )
 
 // Mode says what a write does about a path that exists.
